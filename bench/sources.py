@@ -50,7 +50,7 @@ assert sum(1 for _ in pages) == int(sys.argv[2])
 """
 WALK = """
 import pathlib, sys
-from logmap.sources.docroot import walk
+from logmap.sources.docroot.walking import walk
 
 assert walk(pathlib.Path(sys.argv[1])).file_count == int(sys.argv[2])
 """

@@ -1,6 +1,5 @@
 """Check one layer of settings, and report a mistake with its place."""
 
-import difflib
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -41,6 +40,8 @@ class ConfigError(UsageError):
 
 
 def unknown(kind: str, name: str, known: Iterable[str], place: str) -> ConfigError:
+    import difflib
+
     known = sorted(known)
     near = difflib.get_close_matches(name.lower(), known, 1)
     hint = f"Did you mean {near[0]}?" if near else f"It can be one of: {', '.join(known)}."

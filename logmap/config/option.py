@@ -5,7 +5,15 @@ Option is filled in by `resolve`, and nobody can write it.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import Field, dataclass, fields, is_dataclass, replace
+from dataclasses import (
+    MISSING,
+    Field,
+    FrozenInstanceError,
+    dataclass,
+    fields,
+    is_dataclass,
+    replace,
+)
 from enum import Enum, auto
 from functools import cache
 from pathlib import Path
@@ -55,10 +63,23 @@ class Option:
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class Frozen:
-    """Makes each subclass a frozen dataclass. Every run defines these, so they get no frills."""
+    """Makes each subclass a frozen dataclass. They share methods, which are slow to generate."""
 
     def __init_subclass__(cls) -> None:
-        dataclass(cls, frozen=True, kw_only=True, eq=False, repr=False)
+        dataclass(cls, init=False, kw_only=True, eq=False, repr=False)
+
+    def __init__(self, **values: Any) -> None:
+        defaults = {each.name: each.default for each in fields(self)}  # type: ignore[arg-type]
+        vars(self).update(defaults | values)
+        if len(vars(self)) > len(defaults) or any(it is MISSING for it in vars(self).values()):
+            raise TypeError(f"{type(self).__name__} can't be made of {', '.join(values)}")
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """Raise UsageError if the values don't go together."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(name)
 
 
 class Section(Frozen):

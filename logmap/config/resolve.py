@@ -10,10 +10,10 @@ from logmap.config.commands import BuildSettings, CommandSettings
 from logmap.config.layer import OWN_LOGS, TABLES, Layer, Values, checked
 from logmap.config.option import SITE, assembled, keys_of
 from logmap.config.settings import Inputs
-from logmap.config.toml_file import read_toml
 from logmap.errors import InputError, UsageError, input_errors
 from logmap.urls.site import Site
 
+DEFAULT_NAME = "logmap.toml"
 BASE_URL_VARIABLE = "LOGMAP_BASE_URL"
 MAX_CONFIG_BYTES = 64 << 20
 
@@ -70,6 +70,8 @@ def read_config(path: Path) -> Values:
         from logmap.config.xml_file import read_xml
 
         return read_xml(path, content)
+    from logmap.config.toml_file import read_toml
+
     return read_toml(path, content)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
@@ -26,6 +25,8 @@ def zone_named(text: str) -> str:
     names = {name.lower(): name for name in available_timezones() - {"localtime", "Factory"}}
     if (typed := text.strip().lower().replace(" ", "_")) in names:
         return names[typed]
+    from difflib import get_close_matches
+
     cities = {name.rpartition("/")[2]: name for name in sorted(names)}
     near = get_close_matches(typed.rpartition("/")[2], cities, 1, 0.8)
     example = names[cities[near[0]]] if near else "Europe/Berlin"

@@ -10,7 +10,6 @@ from logmap.config.commands import BuildSettings
 from logmap.config.layer import TABLES, ConfigError, Layer, Location, Values, checked, plain_key
 from logmap.config.option import keys_of, with_paths
 
-DEFAULT_NAME = "logmap.toml"
 _HEADING_OR_KEY = re.compile(r"""\s*(?:\[+\s*([\w-]+)\s*\]|["']?([\w-]+)["']?\s*[=.])""")
 
 

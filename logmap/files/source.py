@@ -13,7 +13,6 @@ from logmap.files import s3
 from logmap.files.listing import STDIN, Listed
 from logmap.files.local_file import LocalFile
 from logmap.files.pipe import Pipe
-from logmap.files.s3_object import S3Object
 from logmap.files.streams import OnRead, Stream, read_up_to
 
 
@@ -103,6 +102,8 @@ def unseen(file: Listed) -> Source:
     if encoding and codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig"):
         encoding = None
     if s3.is_s3(address):
+        from logmap.files.s3_object import S3Object
+
         if not (entry := file.entry or s3.find(address)):
             raise InputError(f"{address} does not exist.", "Check the address.")
         return S3Object(*entry, encoding)

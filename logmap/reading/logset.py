@@ -16,13 +16,11 @@ from logmap.logs.fields import REQUEST_SCHEMA, Field
 from logmap.logs.survey import Log
 from logmap.progress import SILENT, Progress
 from logmap.reading import nightly
-from logmap.reading.exports import exported, naming_damage
 from logmap.reading.finding import find_logs
 from logmap.reading.groups import LogGroups
 from logmap.reading.one_site import Selection
 from logmap.reading.passes import Pass, Task, count_logs
 from logmap.reading.period import outside_period
-from logmap.reading.requests import requests_in
 from logmap.reading.samples import SAMPLE_SIZES, sample, tally_sample
 from logmap.results import BadLine, LogSummary, ReadSummary, Summary
 from logmap.state import bookmarks
@@ -163,6 +161,9 @@ class LogSet:
 
         `schema` has any columns of `FULL_SCHEMA`.
         """
+        from logmap.reading.exports import exported
+        from logmap.reading.requests import requests_in
+
         logs = selection.of_logs(self.logs)
         others = {log.source.name: why for log in self.logs if (why := selection.why_skip(log))}
         others |= outside_period(logs, self.settings.period)
@@ -180,6 +181,8 @@ class LogSet:
 
     def collecting(self) -> AbstractContextManager[None]:
         """Collect `requests` within this, so that a damaged export is named."""
+        from logmap.reading.exports import naming_damage
+
         return naming_damage(self.logs if self.are_exports else [])
 
     def count_selected(self, plan: Plan, selection: Selection, progress: Progress) -> pl.DataFrame:

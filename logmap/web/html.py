@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from selectolax.lexbor import LexborHTMLParser as Document
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser as Document
 
 AGENT = "logmap"
 SEARCH_ENGINES = ("googlebot", "bingbot")
@@ -19,7 +21,7 @@ def words_in(content: str) -> set[str]:
     return set(re.split(r"[\s,;]+", re.sub(r":\s+", ":", content.lower())))
 
 
-def links(document: Document, with_parts: bool) -> Iterator[str]:
+def links(document: "Document", with_parts: bool) -> Iterator[str]:
     """The links that a crawler may follow, `with_parts` also to images, scripts and styles."""
     for node in document.css(f"{_LINKS}, {_FRAMES}" + f", {_PARTS}" * with_parts):
         attributes = node.attributes
@@ -28,14 +30,14 @@ def links(document: Document, with_parts: bool) -> Iterator[str]:
             yield attributes.get("href") or attributes.get("src") or ""
 
 
-def images(document: Document) -> Iterator[str]:
+def images(document: "Document") -> Iterator[str]:
     """The link to each image. A lazy loader keeps it in `data-src`, and a placeholder in `src`."""
     for node in document.css("img"):
         if source := node.attributes.get("data-src") or node.attributes.get("src"):
             yield source
 
 
-def alternates(document: Document) -> Iterator[tuple[str, str]]:
+def alternates(document: "Document") -> Iterator[tuple[str, str]]:
     """Each language, and the link to the page in it."""
     for node in document.css("link[rel~=alternate i][hreflang][href]"):
         if _LANGUAGE.fullmatch(language := (node.attributes["hreflang"] or "").strip()):

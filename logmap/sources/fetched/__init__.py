@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from logmap.sources.fetched.memory import CRAWLED, VERIFIED, Memory
 from logmap.sources.found import Choose, Found, SiteRun
+
+CRAWLED, VERIFIED, LINKS = "crawled", "verified", "links"
+"""The names of a site's tables in the state."""
 
 
 def find(run: SiteRun) -> Iterator[Found]:
@@ -21,6 +23,7 @@ def settle(run: SiteRun, choose: Choose) -> tuple[pl.DataFrame, list[Found]]:
     earlier = (VERIFIED,) if fetching.crawl else (VERIFIED, CRAWLED)
     if not fetching.verify and all(run.state.read(name) is None for name in earlier):
         return choose([]), []
+    from logmap.sources.fetched.memory import Memory
     from logmap.sources.fetched.pages import extras_for_verifying
     from logmap.sources.fetched.remembered import choose_with, verified_share
 

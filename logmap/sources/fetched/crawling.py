@@ -10,7 +10,8 @@ from logmap.crawl.pace import Pace
 from logmap.crawl.screen import LinkScreen
 from logmap.errors import InputError
 from logmap.pages.frame import Origin
-from logmap.sources.fetched.memory import CRAWLED, now, replace_crawl, was_asked
+from logmap.sources.fetched import CRAWLED
+from logmap.sources.fetched.memory import now, replace_crawl, was_asked
 from logmap.sources.fetched.pages import about_problems, extras_for, found_in
 from logmap.sources.fetched.review import review
 from logmap.sources.found import Found, SiteRun

@@ -8,10 +8,9 @@ from logmap.crawl.visits import SCHEMA, Extras, as_frame
 from logmap.pages.answers import DAY
 from logmap.pages.frame import Origin, came_from, is_stated
 from logmap.series import in_schema
+from logmap.sources.fetched import CRAWLED, LINKS, VERIFIED
 from logmap.sources.found import SiteRun
 
-CRAWLED, VERIFIED, LINKS = "crawled", "verified", "links"
-"""The names of a site's tables in the state."""
 SHELL = "shell"
 """The notice of a visit that got what every URL did, and so says nothing of its page."""
 KEPT_WITHOUT_HITS = 400 * DAY

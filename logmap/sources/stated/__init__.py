@@ -20,8 +20,6 @@ from logmap.reading.guess import MAX_CANDIDATES, SiteGuess
 from logmap.sitemap.protocol import MAX_SITEMAP_BYTES
 from logmap.sources.found import Found, Precedence, SiteRun
 from logmap.sources.stated.entries import Entries, single_urls, stated_pages
-from logmap.sources.stated.sitemap import read_sitemaps
-from logmap.sources.stated.table import read_table
 from logmap.sources.stated.url_list import read_url_list
 from logmap.urls.parts import origin_of
 from logmap.urls.site import Site, is_url
@@ -86,10 +84,14 @@ def read_stated(
         text = as_text(read_bytes(find_source(address)), address, encoding)
         stated.entries.append(read_url_list(text, address))
     for address, encoding, *_ in files(settings.table, "--table"):
+        from logmap.sources.stated.table import read_table
+
         content = read_bytes(find_source(address))
         stated.entries.append(read_table(content, address, encoding, settings))
     local = tuple(each for each in settings.sitemap if not is_url(each.path))
     for address, encoding, *_ in files(local, "--sitemap"):
+        from logmap.sources.stated.sitemap import read_sitemaps
+
         stated.entries.extend(read_sitemaps(find_source(address), encoding, is_new))
     for each in dict.fromkeys(each for each in settings.sitemap if is_url(each.path)):
         from logmap.sources.stated.served import ServedSitemap

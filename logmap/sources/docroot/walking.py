@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +10,7 @@ import polars as pl
 
 from logmap.config.commands import BuildSettings
 from logmap.config.entries import Directory
-from logmap.config.settings import SourceSettings
-from logmap.errors import UsageError, input_errors
+from logmap.errors import input_errors
 from logmap.files.listing import is_real_folder
 from logmap.files.source import peek_at
 from logmap.pages import vocabulary as words
@@ -22,13 +20,13 @@ from logmap.pages.server import Server
 from logmap.pages.vocabulary import ending_in
 from logmap.series import fix_matching
 from logmap.sources.commits import commit_times
+from logmap.sources.docroot import served_at
 from logmap.sources.found import Found, Precedence, SiteRun
 from logmap.sources.meta_tags import FIELDS, checked_tags
 from logmap.sources.stated.dates import is_shared, telling_date
 from logmap.urls.normal_form import encode_file_paths, normalise_targets, normalise_text
 from logmap.urls.site import Site
 from logmap.web.links import Locator, base_of
-from logmap.web.robots import Robots
 from logmap.web.tags import NO_TAGS, Tags, read_file_tags
 
 _TAG_SCHEMA = dict.fromkeys(Tags._fields, pl.String) | {
@@ -59,37 +57,14 @@ class Walk(NamedTuple):
         return sum(not name.endswith(b"/") for name in self.names)
 
 
-def find(run: SiteRun) -> Iterator[Found]:
-    for directory in run.settings.sources.directories:
-        run.progress.start(f"Walking {directory.path}")
-        found = walk(Path(directory.path), run.settings.writing.path)
-        pages, warnings = _pages(found, directory, run.site, run.settings)
-        warnings[:0] = (f"Can't walk {problem}." for problem in found.unreadable)
-        bare = _bare_folders(found, directory, run.site, pages["path"])
-        server = Server(run.site, platforms=recognise(pages["path"]), bare_folders=bare)
-        summary = {"files_walked": found.file_count}
-        yield Found(pages, Precedence.WALKED, summary, warnings=warnings, server=server)
-
-
-def docroot_robots(settings: SourceSettings, site: Site) -> Robots | None:
-    """The robots.txt in the folder that is served at the base URL or above it, if there is one."""
-    for directory in settings.directories:
-        file = Path(directory.path, "robots.txt")
-        if _served_at(directory, site) in ("/", site.path) and file.is_file():
-            return Robots.read(file)
-    return None
-
-
-def _served_at(directory: Directory, site: Site) -> str:
-    """A folder's path on the site. One above the base URL is allowed, for the files within it."""
-    if directory.url is None:
-        return site.path
-    folder = site.paths_of(pl.Series([directory.url]), may_be_relative=True).item() or "?"
-    folder = folder.removesuffix("/") + "/"
-    if "?" in folder or not (folder.startswith(site.path) or site.path.startswith(folder)):
-        message = f"The directory {directory.path} has the url {directory.url}, outside {site}."
-        raise UsageError(message, "Every URL must begin with the base URL.")
-    return str(folder)
+def find_in(directory: Directory, run: SiteRun) -> Found:
+    found = walk(Path(directory.path), run.settings.writing.path)
+    pages, warnings = _pages(found, directory, run.site, run.settings)
+    warnings[:0] = (f"Can't walk {problem}." for problem in found.unreadable)
+    bare = _bare_folders(found, directory, run.site, pages["path"])
+    server = Server(run.site, platforms=recognise(pages["path"]), bare_folders=bare)
+    summary = {"files_walked": found.file_count}
+    return Found(pages, Precedence.WALKED, summary, warnings=warnings, server=server)
 
 
 def walk(root: Path, output: Path | None = None) -> Walk:
@@ -155,7 +130,7 @@ def _pages(
         keeps_name=~_is_folder & directory.all_files,
     )
     files = _with_indexes_as_folders(files, directory)
-    files = files.with_columns(path=_served_at(directory, site)[:-1] + path)
+    files = files.with_columns(path=served_at(directory, site)[:-1] + path)
     files = _with_tags(files, found.root, site, with_titles=bool(settings.writing.human))
     files, warnings = checked_tags(files, site, settings.sources.date_order, pl.col("html_file"))
     rows = _with_file_dates(files, found.root).with_columns(challenged=_is_behind_password(found))
@@ -186,7 +161,7 @@ def _bare_folders(
 ) -> tuple[str, ...]:
     """The paths of the folders below the top that are no page, since they have no index file."""
     names = (name.decode("latin-1") for name in found.names[1:] if name.endswith(b"/"))
-    paths = _served_at(directory, site)[:-1] + encode_file_paths(pl.Series(names, dtype=pl.String))
+    paths = served_at(directory, site)[:-1] + encode_file_paths(pl.Series(names, dtype=pl.String))
     return tuple(paths.filter(~paths.is_in(pages.implode())))
 
 

@@ -1,0 +1,44 @@
+"""Run a build, and print what it did."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from logmap.cli import terminal
+from logmap.cli.given import Given, settings_of
+from logmap.cli.running import outcome_of, report, running, status_after
+from logmap.config.commands import BuildSettings
+
+
+def build_and_print(logs: Sequence[str | Path], flags: Given) -> int:
+    """Returns the exit status."""
+    settings = settings_of(BuildSettings, logs, flags)
+    quiet, verbose = settings.printing.quiet, settings.printing.verbose
+    output = None if settings.has_many_sites else settings.writing.path
+    with running(settings.printing, output) as progress:
+        from logmap.jobs.build import run
+
+        def ask(problem: str, candidates: list[str]) -> str:
+            with progress.paused():
+                return terminal.ask_site(problem, candidates)
+
+        asking = ask if terminal.is_interactive() else None
+        summary, errors = outcome_of(lambda: run(settings, progress, asking))
+
+    if (
+        settings.expects_pings
+        and not settings.publishing.notify
+        and (verbose or sys.stderr.isatty())
+    ):
+        terminal.note(
+            "Search engines no longer take pings. For IndexNow, run: logmap init --notify"
+        )
+
+    def show() -> None:
+        from logmap.cli.summary import print_build
+
+        print_build(summary, verbose)
+
+    is_silent = quiet and settings.preview.explain is None
+    report(summary, settings.printing, bool(flags.get("json")), None if is_silent else show)
+    return status_after(errors)
