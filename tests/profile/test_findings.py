@@ -93,6 +93,25 @@ def test_an_archive_that_only_crawlers_read_is_no_trap(template, tmp_path):
 
 
 @slow
+@pytest.mark.parametrize(
+    ("template", "traps"),
+    [
+        ("/page/{}", 0),
+        ("/blog/tag/herbs/page/{}/", 0),
+        ("/blog/page-{}.html", 0),
+        ("/blog/?paged={}", 0),
+        ("/page/7000{}", 1),
+        ("/blog/?paged={0}&sort={0}", 1),
+    ],
+)
+def test_a_numbered_archive_is_no_trap_unless_it_has_no_end(template, traps, tmp_path):
+    site = Site(2, 300, 10)
+    targets = np.array([template.format(number) for number in range(2, 1400)])
+    site.add(site.crawl("Bingbot", site.moments(len(targets)), targets))
+    assert [row["kind"] for row in findings(site, tmp_path)] == ["crawl_trap"] * traps
+
+
+@slow
 @pytest.mark.parametrize("days", [1, 10])
 def test_bursts_of_bots_hide_no_outage(days, tmp_path):
     site = Site(2, 3000, days)
@@ -204,6 +223,20 @@ def test_a_broken_page_is_told_with_its_times_in_the_reports_zone(tmp_path):
 def test_a_page_that_is_back_redirected_or_removed_on_purpose_is_not_broken(later, tmp_path):
     log = write_log(tmp_path / "a.log", page_that_answers(*later))
     assert logmap.profile(log, panel="findings").panels[0].rows == []
+
+
+@slow
+@pytest.mark.parametrize("agent", ["Browser/1", "curl/8"])
+def test_a_page_that_keeps_failing_is_told_once_and_raises_either_alarm(agent, tmp_path):
+    lines = [line("/", hours=hour) for hour in range(72)] * 20
+    lines += page_that_answers(*[500] * 15)
+    lines += [line("/menu", 500, hours=hour, agent=agent) for hour in range(60, 72)] * 10
+    earlier_spike = [line("/pay", 503, hours=3)] * 60
+    log = write_log(tmp_path / "a.log", lines + earlier_spike)
+    report = logmap.profile(log, panel="findings", fail_on="server_errors:6h")
+    told = {(row["kind"], row["also"], row["urls"]) for row in report.panels[0].rows}
+    assert told == {("broken_pages", "server_errors", "/menu"), ("server_errors", None, "/pay")}
+    assert [alarm[:14] for alarm in report.alarms] == ["The page /menu"]
 
 
 @slow

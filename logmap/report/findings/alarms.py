@@ -20,6 +20,6 @@ def alarms(fail_on: Sequence[str], panel: Panel | None, last: str | None) -> lis
     def is_raised(alarm: Alarm, row: Row) -> bool:
         age = datetime.fromisoformat(last) - datetime.fromisoformat(row["end"])
         is_recent = alarm.hours is None or age <= timedelta(hours=alarm.hours)
-        return alarm.kind in (ANY, row["kind"]) and is_recent
+        return alarm.kind in (ANY, row["kind"], row["also"]) and is_recent
 
     return [row["finding"] for row in panel.rows if any(is_raised(it, row) for it in wanted)]

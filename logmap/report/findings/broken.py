@@ -60,7 +60,30 @@ def _failing(partition: Partition) -> pl.DataFrame:
 FAILING = Gathered(URLS, _failing)
 
 
-def broken_pages(view: View) -> Iterator[Finding]:
+def broken_pages(view: View, spikes: list[Finding]) -> list[Finding]:
+    """Return the findings of broken pages, and those of the `spikes` that they don't explain."""
+    found = []
+    for finding, urls in _breakages(view):
+        explained = [each for each in spikes if _explains(view, finding, urls, each)]
+        # A finding has room for one more kind, and an alarm for 5xx must not be lost.
+        kinds = sorted({each.kind for each in explained}, reverse=True)
+        found.append(finding._replace(also=kinds[0]) if kinds else finding)
+        spikes = [each for each in spikes if each not in explained]
+    return [*spikes, *found]
+
+
+def _explains(view: View, broken: Finding, urls: pl.Series, spike: Finding) -> bool:
+    """Whether most of a spike's errors were for these URLs, since they broke."""
+    if spike.end < broken.start:
+        return False
+    is_alike = outcome // 100 == (5 if spike.kind == FindingKind.SERVER_ERRORS else 4)
+    is_then = first.is_between(max(spike.start, broken.start), spike.end)
+    own = (rows.filter(url.is_in(urls.implode())) for rows in failed_urls(view, is_alike, is_then))
+    return sum(int(rows["requests"].sum()) for rows in own) > spike.requests / 2
+
+
+def _breakages(view: View) -> Iterator[tuple[Finding, pl.Series]]:
+    """Yield a finding for each set of pages that broke together, with all their URLs."""
     pages = _failures_since_served(view)
     for _ in range(CANDIDATES):
         if pages.is_empty():
@@ -71,7 +94,7 @@ def broken_pages(view: View) -> Iterator[Finding]:
             pl.sum("served", "requests"), first.min(), pl.max("last_failed")
         ).row(0)
         if served >= MIN_SERVED and failed >= MIN_FAILED and end - start >= MIN_BROKEN_FOR:
-            yield _finding(view, together, start, end)
+            yield _finding(view, together, start, end), together["url"]
 
 
 def _failures_since_served(view: View) -> pl.DataFrame:

@@ -26,6 +26,8 @@ class Finding(NamedTuple):
     """How many failed, were lost or were wasted."""
     urls: Sequence[str] = ()
     networks: Sequence[str] = ()
+    also: FindingKind | None = None
+    """The kind of another finding, which is not shown because this one tells of it."""
 
 
 def moment(view: View, time: int) -> str:

@@ -1,5 +1,6 @@
 """Find crawl traps: endless URLs that crawlers spend their requests on, and people don't visit."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -47,12 +48,18 @@ _is_served = pl.col("outcome") < 300
 
 _ENDS_IN_TITLE = r"(?i)^[^?]*(/|\?[^=&]*=)[^/?&=]*[a-z]{2}([-_][a-z0-9%]+){2}[^/?&=]*/?$"
 """A person wrote such a name, so it is an archive's page however few people read it."""
+_PAGE_NUMBER = "(?:page|paged|pg|seite|pagina)"
+_ENDS_IN_PAGE_NUMBER = rf"(?i)[/?&_-]{_PAGE_NUMBER}[/=_-]?[0-9]{{1,4}}(/|\.html?)?$"
+"""A list of older posts. One that runs to five digits most likely has no end."""
+_IS_ARCHIVE = (
+    pl.col("is_plain")
+    & url.str.contains(f"{_ENDS_IN_TITLE}|{_ENDS_IN_PAGE_NUMBER}")
+    & (url.str.count_matches("/", literal=True) < MAX_DEPTH)
+)
 _PARAMETERS, _BY_NAME = "parameters", "that differ by name"
 _WAY = (
     pl.when(~pl.col("is_plain"))
     .then(pl.lit(_PARAMETERS))
-    .when(url.str.contains(_ENDS_IN_TITLE) & (url.str.count_matches("/", literal=True) < MAX_DEPTH))
-    .then(None)
     .when(url.str.contains("?", literal=True))
     .then(pl.lit("that differ by their query"))
     .when(url.str.contains(r"/[0-9][0-9/_-]*(\.html?)?$"))
@@ -61,7 +68,7 @@ _WAY = (
     .then(pl.lit("that are deeply nested"))
     .otherwise(pl.lit(_BY_NAME))
 )
-"""How the URLs that a program makes up may vary. It is null for a page with a title."""
+"""How the URLs that a program makes up may vary."""
 
 
 def _crawled_queries(rows: pl.DataFrame) -> pl.DataFrame:
@@ -76,8 +83,8 @@ CRAWLED_QUERIES = replace(URLS, name="crawled_queries", reduce=_crawled_queries)
 
 def _members(rows: pl.DataFrame) -> pl.LazyFrame:
     """Return the rows that a trap may hold, with their `way` and `section`."""
-    some = rows.lazy().filter(_is_crawl | _is_visit, _is_served)
-    return some.with_columns(way=_WAY, section=section_of(url)).drop_nulls("way")
+    some = rows.lazy().filter(_is_crawl | _is_visit, _is_served, ~_IS_ARCHIVE)
+    return some.with_columns(way=_WAY, section=section_of(url))
 
 
 def _families(partition: Partition) -> pl.DataFrame:
@@ -113,7 +120,9 @@ def crawl_traps(view: View) -> Iterator[Finding]:
             )
             sums = _sums(members).with_columns(way=pl.lit(family["way"]))
             for trap in sums.filter(requests >= enough, is_endless).to_dicts():
-                yield _finding(view, trap | family, members.filter(_is_crawl), crawls)
+                names = _parameters(view, family["section"]) if trap["way"] == _PARAMETERS else []
+                if not names or not all(re.fullmatch(_PAGE_NUMBER, it.lower()) for it in names):
+                    yield _finding(view, trap | family, members.filter(_is_crawl), crawls, names)
 
 
 def _sums(members: pl.DataFrame) -> pl.DataFrame:
@@ -133,12 +142,11 @@ def _sums(members: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _finding(view: View, trap: Row, rows: pl.DataFrame, crawls: int) -> Finding:
+def _finding(view: View, trap: Row, rows: pl.DataFrame, crawls: int, names: list[str]) -> Finding:
     urls = [row["url"] for row in busiest([rows], "url", requests.sum()).rows().first]
     leaders = busiest([rows], "crawler", requests.sum(), limit=1).rows().first
     where = place(trap["section"])
     if trap["way"] == _PARAMETERS:
-        names = _parameters(view, trap["section"])
         what = f"{trap['crawled']:,} pages {where}" if len(urls) > 1 else quoted(urls[0])
         what += f" with a query ({listing(names)})" if names else " with a query"
         interest = (

@@ -37,20 +37,11 @@ recipes = Recipes(Group.OVERVIEW)
 
 
 def _all_findings(view: View) -> list[Finding]:
-    silent, broken = list(outages(view)), list(broken_pages(view))
-    spikes = [each for each in error_spikes(view) if not _is_explained(each, broken)]
+    silent, spikes = list(outages(view)), list(error_spikes(view))
     failing = [each for each in spikes if each.kind == FindingKind.SERVER_ERRORS]
-    found = [*silent, *spikes, *broken, *drops(view, [*silent, *failing]), *crawl_traps(view)]
+    found = [*silent, *broken_pages(view, spikes), *drops(view, [*silent, *failing])]
     found += false_crawlers(view) if view.facts.checked_crawlers else ()
-    return [*found, *stopped_crawls(view)]
-
-
-def _is_explained(spike: Finding, broken: list[Finding]) -> bool:
-    """Whether a spike of client errors is mostly the pages that another finding calls broken."""
-    return spike.kind == FindingKind.CLIENT_ERRORS and any(
-        each.requests > spike.requests / 2 and not set(each.urls).isdisjoint(spike.urls)
-        for each in broken
-    )
+    return [*found, *crawl_traps(view), *stopped_crawls(view)]
 
 
 @recipes.panel(
@@ -65,6 +56,7 @@ def _is_explained(spike: Finding, broken: list[Finding]) -> bool:
         REQUESTS,
         Column("urls", "URLs"),
         Column("networks", "Networks"),
+        Column("also", "Also of kind"),
     ],
     reads=[
         HOURS,
@@ -96,6 +88,7 @@ def findings(view: View) -> Rows:
 def _as_row(finding: Finding) -> Row:
     return finding._asdict() | {
         "kind": finding.kind.value,
+        "also": finding.also and finding.also.value,
         "finding": finding.sentence,
         "urls": " ".join(finding.urls) or None,
         "networks": " ".join(finding.networks) or None,
