@@ -46,6 +46,8 @@ _UNSTORED = FALSE_CLIENTS, BOT_TARGETS, places.ADDRESSES
 """The tables that only an option needs, and that no state may hold."""
 _UNMASKED = {
     audience.CLIENTS: audience.CLIENT_ADDRESSES,
+    audience.REFERRING_HOSTS: audience.REFERRING_ADDRESSES,
+    problems.BROKEN_LINKS: problems.LINKS_FROM_ADDRESSES,
     FAILED_CLIENTS: FAILED_ADDRESSES,
     FALSE_CLIENTS: FALSE_ADDRESSES,
 }

@@ -23,9 +23,13 @@ _TIMES = r"^(first|last.*|start|end)$"
 class Order(NamedTuple):
     """How rows are ranked. Ties go by name, so that the order of the logs never matters."""
 
-    name: str
+    name: str | tuple[str, ...]
     by: tuple[str, ...] = ("requests",)
     smallest_first: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,) if isinstance(self.name, str) else self.name
 
 
 class Ranking:
@@ -40,18 +44,29 @@ class Ranking:
     def add(self, rows: pl.DataFrame) -> None:
         """Rank more rows. None may have the name of a row that was added before."""
         self._total += len(rows)
-        if (limit := self._limit) and not self._order.smallest_first and len(rows) > limit:
-            measure = pl.col(self._order.by[0])  # Numbers compare faster than names.
-            rows = rows.filter(measure >= measure.top_k(limit).min())
         self._best.append(rows)
-        if limit and len(self._best) > 1:
-            self._best = [self._ordered()]
+        if self._limit and sum(map(len, self._best)) > 2 * self._limit:
+            best = self._contenders()
+            # Otherwise the few texts that are kept would keep all the others in memory.
+            self._best = [best.with_columns(pl.col(pl.String) + "")]
+
+    def _contenders(self) -> pl.DataFrame:
+        """The first rows and few others, found without sorting."""
+        rows, (_, by, smallest_first), limit = pl.concat(self._best), self._order, self._limit
+        if not limit or smallest_first or len(rows) <= limit:
+            return rows
+        measure, name = rows[by[0]], self._order.names[0]
+        least = measure.top_k(limit).min()
+        ahead, tied = rows.filter(measure > least), rows.filter(measure == least)
+        if len(by) == 1:
+            tied = tied.filter(tied[name] <= tied[name].bottom_k(limit - len(ahead)).max())
+        return pl.concat([ahead, tied])
 
     def _ordered(self) -> pl.DataFrame:
-        name, by, smallest_first = self._order
-        descending = [not smallest_first] * len(by) + [False]
-        rows = pl.concat(self._best).lazy().sort(*by, name, descending=descending, nulls_last=True)
-        return rows.slice(0, self._limit).collect(engine="in-memory")
+        (_, by, smallest_first), names = self._order, self._order.names
+        descending = [not smallest_first] * len(by) + [False] * len(names)
+        rows = self._contenders().sort(*by, *names, descending=descending, nulls_last=True)
+        return rows.slice(0, self._limit)
 
     def rows(self, share_of: int | None = None) -> Rows:
         """Return the first rows. Given a number of requests, each has its `share` of them."""

@@ -18,7 +18,6 @@ from logmap.urls.site import Site, bare_host
 
 _PLAIN_PREFIX = r"/[^*?\[]*\**"
 """Whether such a glob matches never depends on the query."""
-_MAY_BE_RESPELLED = r"[^0-9A-Za-z/._~,+=@-]|/\."
 
 
 @dataclass(frozen=True)
@@ -74,11 +73,9 @@ class Slice:
         return frozenset(name for name, rows in tables if needed - set(rows.columns))
 
     def _has_wanted_url(self, requests: pl.Series, keep_query: Sequence[str]) -> pl.Series:
-        """It is called for every block, so only the URLs that may change are spelled."""
+        """It may be called for every block, so only queries that may be kept are examined."""
         rows = requests.struct.unnest()
-        paths = rows["path"].fill_null("-")
-        if len(places := paths.str.contains(_MAY_BE_RESPELLED).arg_true()):
-            paths.scatter(places, spell_paths(paths.gather(places), self.ignores_case))
+        paths = spell_paths(rows["path"], self.ignores_case)
         if self.reads_query:
             places = rows["query"].str.contains(_may_be_kept(tuple(keep_query))).arg_true()
             if len(places):

@@ -10,6 +10,7 @@ from functools import partial
 
 import polars as pl
 
+from logmap.series import fix_matching
 from logmap.traffic.agents import describe_agents
 from logmap.traffic.networks import mask_address
 from logmap.traffic.plan import Table, merge_rows
@@ -24,6 +25,7 @@ URL_SUBJECT = ("query", "path")
 URL_KEYS = ("host", "ignores_case")
 """A table of URLs has this subject and these keys, and calls `spell_urls` in its `reduce`."""
 
+_MAY_BE_RESPELLED = r"[^0-9A-Za-z/._~,+=@-]|/\."
 _REQUEST_KEYS = (
     "status",
     "outcome",
@@ -78,12 +80,14 @@ def _keep_queries(
     if "is_plain" in rows.columns:
         rows = rows.with_columns(rows["is_plain"].scatter(places.filter(found["removed"]), False))
     if "referrer" in rows.columns:
-        pages, queries = (
-            rows["referrer"].str.replace("(?s)#.*", "").str.splitn("?", 2).struct.unnest()
-        )
-        kept = kept_queries(queries, keep_query, ignore_case)["kept"]
-        rows = rows.with_columns(referrer=pages + ("?" + kept).fill_null(""))
+        cut = partial(_with_kept_queries, keep_query=keep_query, ignore_case=ignore_case)
+        rows = rows.with_columns(referrer=fix_matching(rows["referrer"], "[#?]", cut))
     return then(rows) if then else rows
+
+
+def _with_kept_queries(urls: pl.Series, keep_query: Sequence[str], ignore_case: bool) -> pl.Series:
+    pages, queries = urls.str.replace("(?s)#.*", "").str.splitn("?", 2).struct.unnest()
+    return pages + ("?" + kept_queries(queries, keep_query, ignore_case)["kept"]).fill_null("")
 
 
 def kept_queries(queries: pl.Series, keep_query: Sequence[str], ignore_case: bool) -> pl.DataFrame:
@@ -124,7 +128,11 @@ def _merge_by(rows: pl.DataFrame, keys: tuple[str, ...]) -> pl.DataFrame:
 
 def spell_paths(paths: pl.Series, ignore_case: bool) -> pl.Series:
     """Put paths in normal form, without session ids."""
-    paths = without_session_ids(normalise_paths(paths.fill_null("-")))
+    paths = fix_matching(
+        paths.fill_null("-"),
+        _MAY_BE_RESPELLED,
+        lambda some: without_session_ids(normalise_paths(some)),
+    )
     return paths.str.to_lowercase() if ignore_case else paths
 
 

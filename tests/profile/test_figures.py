@@ -281,6 +281,25 @@ def test_clients_and_query_values_show_only_when_asked_for(cli):
     assert pairs(asked, "not_found") == [("/a;jsessionid=?page=2", 1)]
 
 
+@pytest.mark.parametrize("state", [None, pytest.param("state", marks=pytest.mark.slow)])
+def test_a_referrer_that_is_an_address_is_masked_like_a_client(state):
+    hosts = ["198.51.100.23:8080", "me@198.51.100.42", "[2001:db8:1:2::9]", "198.51.100.7.example"]
+    lines = [line("/a", 404, referrer=f"http://{host}/x") for host in hosts]
+    report = profile(*lines, state=state)
+    sites = [("198.51.100.0/24", 2), ("198.51.100.7.example", 1), ("2001:db8:1::/48", 1)]
+    assert pairs(report, "referrers") == sites
+    assert [row["referrer"] for row in report.panel("broken_links").rows] == [
+        "http://(address)/x",
+        "http://(address):8080/x",
+        "http://198.51.100.7.example/x",
+    ]
+    stored = str([pl.read_parquet(path).rows() for path in Path("state").rglob("*.parquet")])
+    assert "100.23" not in stored
+    asked = profile(*lines, show_clients=True)
+    assert ("198.51.100.23", 1) in pairs(asked, "referrers")
+    assert ("/a", "http://198.51.100.42/x") in pairs(asked, "broken_links", "referrer")
+
+
 def test_a_state_forgets_a_parameter_that_is_no_longer_kept():
     first = profile(line("/a?token=secret"), state="state", keep_query="token")
     assert pairs(first, "pages") == [("/a?token=secret", 1)]

@@ -30,6 +30,7 @@ from logmap.report.panels import findings, moves
 from logmap.report.panels.overview import HOURS, without_strays
 from logmap.report.parameters import PARAMETERS
 from logmap.report.public import ANY_SITE
+from logmap.report.referrers import mask_referrers
 from logmap.report.slices import Slice
 from logmap.report.view import ReportFacts
 from logmap.report.wording import spell
@@ -267,7 +268,8 @@ class Profiler:
         if not self._has_state:
             return counts
         named = counts.changed(partial(without_unkept_queries, keep=self._keep_query))
-        return named.changed(self._slice.of_rows)
+        # Earlier releases stored referrers whole.
+        return named.changed(mask_referrers).changed(self._slice.of_rows)
 
     def _comparison(self, counts: Counts) -> Comparison | None:
         read, days = self._settings.read, self._settings.report.compared_days

@@ -51,7 +51,8 @@ def _crawls(partition: Partition) -> pl.DataFrame:
 
 def _sections(partition: Partition) -> pl.DataFrame:
     crawls = partition.shared(_crawls)
-    return crawls.group_by(crawler.fill_null(""), section=section_of(url)).agg(_TOTALS)
+    by_section = crawls.lazy().group_by(crawler.fill_null(""), section=section_of(url))
+    return by_section.agg(_TOTALS).collect()
 
 
 def _fallen_silent(view: View, sums: pl.DataFrame) -> pl.DataFrame:
@@ -80,9 +81,10 @@ def _suspects(view: View, sections: pl.DataFrame, absent: list[str]) -> pl.DataF
     is_present = ~crawler.is_in(absent).fill_null(False)
     silent = _fallen_silent(view, _by_engine(sections, pl.col("section")))["section"]
     urls = pl.concat(view.partitions(SILENT_PAGES))["url"]
-    found = []
+    is_suspect, found = url.is_in(urls.implode()), []
+    if len(silent):
+        is_suspect |= section_of(url).is_in(silent.implode())
     for rows in view.partitions(URLS) if len(silent) or len(urls) else ():
-        is_suspect = url.is_in(urls.implode()) | section_of(url).is_in(silent.implode())
         some = with_urls(Partition(rows, view)).filter(is_suspect, first > 0)
         served = some.filter(_is_served).group_by(url).agg(last_served=last.max())
         crawls = _by_engine(some.filter(_is_crawl, is_present), url, pl.first("path"))

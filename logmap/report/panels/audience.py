@@ -18,6 +18,7 @@ from logmap.report.panel import (
 from logmap.report.panels.overview import AGENT, all_requests
 from logmap.report.ranking import FROM_BOTS, busiest
 from logmap.report.recipe import Recipes
+from logmap.report.referrers import mask_referrers, masked_hosts
 from logmap.report.site import own_hosts
 from logmap.report.tables import profile_table, table_by_keys
 from logmap.report.view import Need, ReportFacts, View
@@ -45,12 +46,16 @@ def _as_hosts(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(referring_host=host).drop("referrer").drop_nulls("referring_host")
 
 
+def _as_masked_hosts(rows: pl.DataFrame) -> pl.DataFrame:
+    return mask_referrers(_as_hosts(rows))
+
+
 def _as_networks(rows: pl.DataFrame) -> pl.DataFrame:
     return merge_rows([rows.with_columns(client=networks(rows["client"]))])
 
 
 AGENTS = table_by_keys("agents", keys=("agent", "kind", "crawler", "browser", "system"))
-REFERRING_HOSTS = profile_table(
+REFERRING_ADDRESSES = profile_table(
     "referrer_sites",
     subject=(Prefix("referrer", b"/", skip=len("https://")),),
     keys=("kind",),
@@ -58,6 +63,8 @@ REFERRING_HOSTS = profile_table(
     reduce=_as_hosts,
     spill_by="referring_host",
 )
+"""Counted in place of `REFERRING_HOSTS` when clients are not masked."""
+REFERRING_HOSTS = replace(REFERRING_ADDRESSES, reduce=_as_masked_hosts)
 CLIENT_ADDRESSES = profile_table(
     "clients", subject="client", keys=("kind",), measures=("bytes",), spill_by="client"
 )
@@ -172,6 +179,8 @@ def agents(view: View) -> Rows:
 )
 def referrers(view: View) -> Rows:
     own, host = view.shared(own_hosts), pl.col("referring_host")
+    if view.facts.masks_clients:
+        own = masked_hosts(pl.Series(own, dtype=pl.String)).to_list()
     others = (
         rows.filter(~host.is_in(own)).with_columns(site=host)
         for rows in view.partitions(REFERRING_HOSTS)

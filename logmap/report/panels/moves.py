@@ -3,7 +3,7 @@
 import polars as pl
 
 from logmap.report.panel import LAST_SEEN, REQUESTS, URL, Chart, Column, Group, Rows
-from logmap.report.panels.problems import BROKEN_LINKS, names_same_path
+from logmap.report.panels.problems import BROKEN_LINKS, without_echoes
 from logmap.report.ranking import Order, ranked
 from logmap.report.recipe import Recipes
 from logmap.report.tables import URLS
@@ -25,10 +25,9 @@ recipes = Recipes(Group.PROBLEMS, option="redirects")
 def proposed_redirects(view: View) -> Rows:
     from logmap.report.redirects.dead import dead_urls, histories, proposals
 
-    pages, path = view.facts.live_pages, pl.col("path")
+    pages = view.facts.live_pages
     assert pages is not None  # Without --redirects this panel is left out.
-    is_link = ~names_same_path(pl.col("referrer"), path)
-    links = (rows.filter(is_link)["path"] for rows in view.partitions(BROKEN_LINKS))
+    links = (without_echoes(rows)["path"] for rows in view.partitions(BROKEN_LINKS))
     linked = pl.concat([pl.Series("path", dtype=pl.String), *links]).unique()
     history = pl.concat(map(histories, view.partitions(URLS)))
     dead = dead_urls(history, linked, pages)

@@ -1,5 +1,7 @@
 """Panels about URLs that are missing, failing, redirected or slow."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -12,6 +14,7 @@ from logmap.report.panels.audience import REFERRER, REFERRING_HOSTS
 from logmap.report.panels.content import with_fault_paths, with_urls
 from logmap.report.ranking import TOTALS, Order
 from logmap.report.recipe import Recipes
+from logmap.report.referrers import mask_referrers
 from logmap.report.site import own_hosts
 from logmap.report.tables import (
     SERVED,
@@ -24,6 +27,7 @@ from logmap.report.tables import (
     with_lost_query,
 )
 from logmap.report.view import Gathered, Need, Partition, View, top
+from logmap.series import fix_matching
 from logmap.traffic.plan import merge_rows
 from logmap.traffic.sketches import DURATION_BIN, DURATION_ERROR, percentiles
 from logmap.urls.parts import host_of, split_url
@@ -49,15 +53,23 @@ def _referred_and_missing(block: Block) -> Integers:
 
 def _spell_links(rows: pl.DataFrame) -> pl.DataFrame:
     """Spell the URLs, and strip each referrer of its credentials and session id."""
-    pages = rows["referrer"].str.replace(r"//[^/]*@", "//")
-    return spell_urls_marking_queries(rows).with_columns(referrer=without_session_ids(pages))
+    pages = fix_matching(
+        rows["referrer"],
+        "[@%(;]",
+        lambda some: without_session_ids(some.str.replace(r"//[^/]*@", "//")),
+    )
+    return spell_urls_marking_queries(rows).with_columns(referrer=pages)
+
+
+def _spell_masked_links(rows: pl.DataFrame) -> pl.DataFrame:
+    return mask_referrers(_spell_links(rows))
 
 
 def _timed(block: Block) -> Integers:
     return np.flatnonzero(numbers(block, Field.DURATION) >= 0)
 
 
-BROKEN_LINKS = profile_table(
+LINKS_FROM_ADDRESSES = profile_table(
     "broken_links",
     subject=(*URL_SUBJECT, "referrer"),
     keys=URL_KEYS,
@@ -66,6 +78,8 @@ BROKEN_LINKS = profile_table(
     reduce=_spell_links,
     spill_by="path",
 )
+"""Counted in place of `BROKEN_LINKS` when clients are not masked."""
+BROKEN_LINKS = replace(LINKS_FROM_ADDRESSES, reduce=_spell_masked_links)
 DURATIONS = profile_table(
     "durations",
     subject=(*URL_SUBJECT, DURATION_BIN),
@@ -109,14 +123,17 @@ def _marked_urls(view: View) -> pl.Series:
     return pl.concat([pl.Series(dtype=pl.String), *(it["url"] for it in view.partitions(_MARKED))])
 
 
-def names_same_path(referrer: pl.Expr, path: pl.Expr) -> pl.Expr:
-    """Whether a referrer names the very path that was asked for, as those of scanners often do.
+def without_echoes(links: pl.DataFrame) -> pl.DataFrame:
+    """Drop the rows whose `referrer` names the very `path` that was asked for, as scanners' do.
 
     To end with that path is not enough: `/blog/old` may well hold a broken link to `/old`.
     """
-    parts = split_url(referrer).struct
-    is_same = parts["path"] + ("?" + parts["query"]).fill_null("") == path
-    return is_same.fill_null(referrer.str.ends_with(path))  # It may be no URL.
+    is_echo = links.select(pl.col("referrer").str.ends_with(pl.col("path"))).to_series()
+    if len(places := is_echo.arg_true()):
+        parts = split_url(pl.col("referrer")).struct
+        is_same = parts["path"] + ("?" + parts["query"]).fill_null("") == pl.col("path")
+        is_echo.scatter(places, links[places].select(is_same.fill_null(True)).to_series())
+    return links.filter(~is_echo)
 
 
 @recipes.panel(
@@ -129,18 +146,22 @@ def names_same_path(referrer: pl.Expr, path: pl.Expr) -> pl.Expr:
     note="URLs that were not found, with the pages that link to them. "
     "A referrer that is the missing URL itself is no link.",
 )
-@top(BROKEN_LINKS, Order("link"))
+@top(BROKEN_LINKS, Order(("url", "referrer")))
 def broken_links(partition: Partition) -> pl.DataFrame:
-    referrer = pl.col("referrer")
-    url, marked = pl.col("url"), with_lost_query(pl.col("url"))
-    is_marked = pl.col("lost_query") & marked.is_in(partition.view.shared(_marked_urls).implode())
-    links = with_urls(partition).with_columns(url=pl.when(is_marked).then(marked).otherwise(url))
-    links = links.filter(~names_same_path(referrer, pl.col("path")))
-    # What another site's parameters mean is not known.
-    is_own = bare_host(host_of(referrer)).is_in(partition.view.shared(own_hosts))
-    page = pl.when(is_own).then(referrer).otherwise(referrer.str.replace(r"(?s)\?.*", ""))
-    links = links.group_by(url, referrer=page).agg(requests.sum())
-    return links.with_columns(link=pl.col("url") + " " + referrer)
+    view, links = partition.view, without_echoes(with_urls(partition))
+    if links["lost_query"].any():
+        url, marked = pl.col("url"), with_lost_query(pl.col("url"))
+        is_marked = pl.col("lost_query") & marked.is_in(view.shared(_marked_urls).implode())
+        links = links.with_columns(url=pl.when(is_marked).then(marked).otherwise(url))
+
+    def without_foreign_queries(referrers: pl.Series) -> pl.Series:
+        """What another site's parameters mean is not known."""
+        hosts = referrers.to_frame().select(bare_host(host_of(pl.first()))).to_series()
+        is_own = hosts.is_in(view.shared(own_hosts)).fill_null(False)
+        return referrers.zip_with(is_own, referrers.str.replace(r"(?s)\?.*", ""))
+
+    pages = fix_matching(links["referrer"], r"\?", without_foreign_queries)
+    return merge_rows([links.select("url", pages, requests)])
 
 
 @recipes.panel(id="server_errors", title="Server errors", chart=Chart.BARS, columns=_FAULT_COLUMNS)
