@@ -5,11 +5,11 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
-from itertools import chain, repeat, takewhile
+from itertools import chain, cycle, repeat, takewhile
 from typing import Any, NamedTuple, Protocol
 
 from logmap.errors import DamagedInputError, InputError
-from logmap.files.compression import inflate
+from logmap.files.compression import Gunzipped, decompress
 from logmap.threads import map_ahead
 
 PARTS_AHEAD = 16
@@ -84,18 +84,21 @@ class Stored:
 class _Parts:
     """A stream of byte strings end to end. Damage is raised once all before it has been read."""
 
-    def __init__(self, parts: Iterator[bytes]) -> None:
+    def __init__(self, parts: Iterator[bytes | memoryview]) -> None:
         self._parts = parts
-        self._part = io.BytesIO()
+        self._part = memoryview(b"")
         self._damage: DamagedInputError | None = None
 
     def readinto(self, buffer: memoryview) -> int:
         """Fill the whole buffer, so that small parts don't make small blocks."""
-        filled = self._part.readinto(buffer)
+        filled = 0
         try:
-            while filled < len(buffer) and not self._damage and (part := next(self._parts, b"")):
-                self._part = io.BytesIO(part)
-                filled += self._part.readinto(buffer[filled:])
+            while filled < len(buffer) and not self._damage:
+                if not (part := self._part or memoryview(next(self._parts, b""))):
+                    break
+                size = min(len(part), len(buffer) - filled)
+                buffer[filled : filled + size], self._part = part[:size], part[size:]
+                filled += size
         except DamagedInputError as error:
             self._damage = error
         if self._damage and not filled:
@@ -115,15 +118,17 @@ def content(
 
     Given `ahead`, a thread of its own does that work until the stack is closed.
     """
-    if not (compression or encoding):
-        return stored
-    parts = (
-        inflate(stored.read, compression, name, sizes.part)
-        if compression
-        else chunks(stored, sizes.part)
-    )
-    if encoding:
-        parts = _recoded(parts, encoding, name)
+    parts: Iterator[bytes | memoryview]
+    stream: Stream = Gunzipped(stored, name) if compression == "gzip" else stored
+    if compression not in (None, "gzip"):
+        parts = decompress(stored.read, compression, name, sizes.part)
+        parts = _recoded(parts, encoding, name) if encoding else parts
+    elif encoding:
+        parts = _recoded(chunks(stream, sizes.part), encoding, name)
+    elif compression and ahead:
+        parts = _views(stream, sizes.part, PARTS_AHEAD + 2)
+    else:
+        return stream
     if ahead:
         made = ahead.enter_context(
             closing(map_ahead(lambda each: next(each, b""), repeat(parts), 1, PARTS_AHEAD))
@@ -164,6 +169,12 @@ def read_up_to(stream: Stream, size: int) -> bytes:
 
 
 def chunks(stream: Stream, size: int = 1 << 20) -> Iterator[bytes]:
-    buffer = memoryview(bytearray(size))
-    while filled := stream.readinto(buffer):
-        yield bytes(buffer[:filled])
+    return map(bytes, _views(stream, size, 1))
+
+
+def _views(stream: Stream, size: int, buffers: int) -> Iterator[memoryview]:
+    """A stream's parts, in so many buffers that take turns. Each is overwritten at its next."""
+    for buffer in cycle(memoryview(bytearray(size)) for _ in range(buffers)):
+        if not (filled := stream.readinto(buffer)):
+            return
+        yield buffer[:filled]

@@ -6,13 +6,15 @@ import lzma
 import random
 import struct
 import tracemalloc
+import zlib
 
 import pytest
 import zstandard
 
 from logmap.errors import DamagedInputError, TooLargeError
+from logmap.files import seekable
 from logmap.files.source import find_source
-from logmap.files.streams import chunks
+from logmap.files.streams import Sizes, chunks
 from logmap.files.text import read_bytes, read_chunks
 from tests.support.helpers import write
 
@@ -56,6 +58,27 @@ def test_a_cut_at_any_byte_of_the_last_member_is_noticed(compress):
     for length in range(1, len(member)):
         with pytest.raises(DamagedInputError):
             read(member + member[:length])
+
+
+@pytest.mark.parametrize("ahead", [False, True])
+@pytest.mark.parametrize("ending", ["cut", "checksum", "garbage"])
+def test_all_that_precedes_damage_to_gzip_is_read(ending, ahead, monkeypatch):
+    monkeypatch.setattr(seekable, "READING", Sizes(part=1000, request=1000))
+    packed = gzip.compress(b"start") + bytes(300_000) + gzip.compress(TEXT, 1)
+    damaged = {
+        "cut": packed[:-1000],
+        "checksum": packed[:-8] + b"oops" + packed[-4:],
+        "garbage": packed + b"secret",
+    }[ending]
+    expected = TEXT
+    if ending == "cut":
+        expected = zlib.decompressobj(31).decompress(gzip.compress(TEXT, 1)[:-1000])
+    parts = []
+    source = find_source(str(write("packed", damaged)))
+    with pytest.raises(DamagedInputError) as raised, source.open(ahead=ahead) as stream:
+        parts.extend(chunks(stream, 77_777))
+    assert b"".join(parts) == b"start" + expected
+    assert "b'" not in str(raised.value)
 
 
 def test_a_cut_in_a_skippable_frame_is_noticed():

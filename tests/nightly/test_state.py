@@ -149,7 +149,7 @@ def test_a_run_with_nothing_new_inflates_no_archive(night, monkeypatch):
     write_log("logs/a", [line("/b")])
     night()
     Path("logs/a.1.gz").rename("logs/a.2.gz")
-    monkeypatch.delattr(streams, "inflate")
+    monkeypatch.delattr(streams, "Gunzipped")
     assert (night(), night.summary.lines) == ({"/a": 1, "/b": 1}, 0)
 
 
