@@ -124,7 +124,8 @@ class LogSet:
         self._account_for(last_pass)
         days = history.days(window, self.settings.period)
         self.days = len(days)
-        table = cache(partial(history.table, days=days))
+        whole = None if self.settings.period else window
+        table = cache(partial(history.table, days=days, window=whole))
         return Counts(plan, lambda name: _unless_none(table(name)))
 
     def _count_all(self, task: Task) -> Counts:

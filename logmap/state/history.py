@@ -5,15 +5,13 @@ from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from datetime import date, timedelta
 from functools import partial
 from itertools import pairwise
-from operator import call
 
 import polars as pl
 
 from logmap.config.times import Period
 from logmap.series import in_schema
-from logmap.state.spans import Spans, drop_spans
+from logmap.state.spans import Spans, drop_spans, read_all
 from logmap.state.store import Store
-from logmap.threads import map_ahead
 from logmap.traffic.measures import MEASURES
 from logmap.traffic.plan import MICROSECONDS_A_DAY, Plan, keys_of, merge_rows
 from logmap.traffic.tally import Tally
@@ -146,19 +144,27 @@ class History:
         first, last = period.start // MICROSECONDS_A_DAY, (period.stop - 1) // MICROSECONDS_A_DAY
         return [day for day in days if first <= day <= last and day != NO_TIME]
 
-    def table(self, name: str, days: Iterable[int]) -> pl.DataFrame | None:
-        """A table, merged over some days, or None if it has no rows on them."""
+    def table(
+        self, name: str, days: Iterable[int], window: int | None = None
+    ) -> pl.DataFrame | None:
+        """A table, merged over some days, or None if it has no rows on them.
+
+        `window` is given if they are all the days of one that later runs will ask for too.
+        """
         schema = self._plan.empty_tables[name].schema
-        reads = Spans(self._store, partial(_name, table=name), name, schema).parts(list(days))
-        frames = map_ahead(call, reads, pl.thread_pool_size())
-        parts = [rows for rows in frames if rows is not None]
+        spans = Spans(self._store, partial(_name, table=name), name, schema)
+        parts = read_all(spans.parts(list(days), self.newest - window if window else None))
         return merge_rows(parts) if parts else None
 
 
 def by_day(tally: Tally, name: str) -> dict[int, pl.DataFrame]:
     """A table's rows for each day, without the day."""
     table = tally.table(name)
-    parts = {} if table is None else table.partition_by("day", include_key=False, as_dict=True)
+    if table is None:
+        return {}
+    if len(days := table["day"].unique()) == 1:  # As on most nights. It spares a copy.
+        return {int(days[0]): table.drop("day")}
+    parts = table.partition_by("day", include_key=False, as_dict=True)
     return {int(day): rows for (day,), rows in parts.items()}
 
 

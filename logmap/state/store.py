@@ -5,6 +5,7 @@ import os
 import secrets
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,15 @@ from logmap.files.locks import locked
 from logmap.files.permissions import PRIVATE, give_to_folder_owner
 from logmap.files.publish import Drafts, write_synced
 from logmap.state.facts import Facts
+from logmap.threads import map_ahead
 
 VERSION = 2
 MANIFEST = "manifest.json"
 PRIVATE_FOLDER = 0o700
+CHECKED_AT_ONCE = 8 << 20
+WRITERS = 4
+READ_AHEAD = ".ahead"
+"""Ends the name of a table that every run needs, which is read while the run starts."""
 
 
 class StoredTable(msgspec.Struct, frozen=True):
@@ -51,6 +57,15 @@ class Store:
         self._staged: dict[str, pl.DataFrame] = {}
         self.lock = threading.RLock()
         """Held by a thread that stages and commits while others may."""
+        # Another thread does this while the scanner is imported, which keeps only one core busy.
+        thread = ThreadPoolExecutor(1)
+        self._checked = thread.submit(_check, folder, [*self._stored.values()]) if folder else None
+        self._ahead = {
+            stored.file: thread.submit(_read, folder / stored.file)
+            for name, stored in self._stored.items()
+            if folder and name.endswith(READ_AHEAD)
+        }
+        thread.shutdown(wait=False)
         try:
             facts = self._migrated(manifest) if manifest.version < VERSION else manifest.facts
             self.facts = msgspec.convert(facts, Facts)
@@ -70,7 +85,12 @@ class Store:
     def names(self, prefix: str) -> list[str]:
         return sorted(name for name in {*self._stored, *self._staged} if name.startswith(prefix))
 
+    def _refuse_damage(self) -> None:
+        if self._checked:
+            self._checked.result()
+
     def read(self, name: str) -> pl.DataFrame | None:
+        self._refuse_damage()
         if (staged := self._staged.get(name)) is not None:
             return staged
         return self._read_stored(name) if name in self._stored else None
@@ -82,8 +102,9 @@ class Store:
 
     def _read_stored(self, name: str) -> pl.DataFrame:
         assert self._folder
-        with input_errors(path := self._folder / self._stored[name].file):
-            return pl.read_parquet(path, glob=False)
+        self._refuse_damage()
+        ahead = self._ahead.pop(file := self._stored[name].file, None)
+        return ahead.result() if ahead else _read(self._folder / file)
 
     def stage(self, name: str, frame: pl.DataFrame) -> None:
         self._staged[name] = frame
@@ -99,13 +120,10 @@ class Store:
         """
         if not (folder := self._folder) or self._is_read_only:
             return
+        self._refuse_damage()
         with output_errors(folder):
-            for name, frame in self._staged.items():
-                content = _as_parquet(frame)
-                file = f"{name}.{secrets.token_hex(4)}.parquet"
-                write_synced(folder / file, content, PRIVATE)
-                give_to_folder_owner(folder / file)
-                self._stored[name] = StoredTable(file, zlib_ng.crc32(content))
+            written = map_ahead(lambda it: _write(folder, *it), self._staged.items(), WRITERS)
+            self._stored |= dict(zip(self._staged, written, strict=True))
             manifest = Manifest(VERSION, self._stored, msgspec.to_builtins(self.facts))
             with Drafts(folder / MANIFEST, PRIVATE) as drafts:
                 drafts.add(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
@@ -119,10 +137,17 @@ class Store:
                     (folder / name).unlink()
 
 
-def _as_parquet(frame: pl.DataFrame) -> bytes:
-    content = io.BytesIO()
-    frame.write_parquet(content, compression_level=1, statistics=False)
-    return content.getvalue()
+def _read(path: Path) -> pl.DataFrame:
+    with input_errors(path):
+        return pl.read_parquet(path, glob=False)
+
+
+def _write(folder: Path, name: str, rows: pl.DataFrame) -> StoredTable:
+    buffer, file = io.BytesIO(), f"{name}.{secrets.token_hex(4)}.parquet"
+    rows.write_parquet(buffer, compression_level=1, statistics=False)
+    write_synced(folder / file, content := buffer.getvalue(), PRIVATE)
+    give_to_folder_owner(folder / file)
+    return StoredTable(file, zlib_ng.crc32(content))
 
 
 @contextmanager
@@ -147,7 +172,6 @@ def open_store(state: Path | None, name: str, dry_run: bool = False) -> Iterator
 
 
 def _load(folder: Path) -> Manifest:
-    """The manifest, once every table that it names is found whole."""
     path = folder / MANIFEST
     if not path.exists():
         if any(folder.glob("*.parquet")):
@@ -165,11 +189,24 @@ def _load(folder: Path) -> Manifest:
         manifest = msgspec.json.decode(content, type=Manifest)
     except msgspec.DecodeError as error:
         raise _damaged(folder, f"{MANIFEST} can't be read ({error})") from None
-    for stored in manifest.tables.values():
-        with input_errors(path := folder / stored.file):
-            if not path.is_file() or zlib_ng.crc32(path.read_bytes()) != stored.crc32:
-                raise _damaged(folder, f"{stored.file} is missing or has changed")
     return manifest
+
+
+def _check(folder: Path, tables: list[StoredTable]) -> None:
+    """Raise StateError unless each table's file is whole."""
+    buffer = memoryview(bytearray(CHECKED_AT_ONCE))
+    for stored in tables:
+        with input_errors(path := folder / stored.file):
+            if not path.is_file() or _crc32(path, buffer) != stored.crc32:
+                raise _damaged(folder, f"{stored.file} is missing or has changed")
+
+
+def _crc32(path: Path, buffer: memoryview) -> int:
+    crc32 = 0
+    with io.FileIO(path) as file:
+        while size := file.readinto(buffer):
+            crc32 = zlib_ng.crc32(buffer[:size], crc32)
+    return crc32
 
 
 def _damaged(folder: Path | None, cause: str) -> StateError:

@@ -437,3 +437,22 @@ def test_sums_over_spans_of_days_change_nothing_and_go_with_their_days(night, mo
     spans = list(Path("state/build").glob("span.*.pages.*"))
     assert len(spans) > 3
     assert "/day30" not in pl.concat(map(pl.read_parquet, spans))["path"]
+
+
+@pytest.mark.slow
+def test_one_running_sum_grows_with_the_window_and_survives_late_lines(night, monkeypatch):
+    monkeypatch.setattr(plan, "MANY_ROWS", 0)
+    sent, kept = Counter(), set()
+    for day in range(30):
+        for then in [day, *[day - 12] * (day == 21)]:
+            paths = [f"/day{then}", f"/p{day % 4}"]
+            sent.update(paths)
+            write_log(
+                f"logs/{day}-{then}.log", [line(it, hours=then * DAY + day / 9) for it in paths]
+            )
+        if day >= 14:
+            assert night() == sent
+            [running] = Path("state/build").glob("span.*.pages.*.ahead.*")
+            kept.add(running)
+            assert f"/day{day - 5}" in pl.read_parquet(running)["path"]
+    assert 4 <= len(kept) <= 6
