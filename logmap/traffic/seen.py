@@ -1,6 +1,7 @@
 """Note for each row what kinds of request it has had: from a crawler, from a person, by a link."""
 
 from enum import IntFlag
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ from logmap.logs.layout import Dialect
 from logmap.logs.reader import MAX_ROWS, Block
 from logmap.logs.scanner import adding
 from logmap.logs.scanner.dictionary import Dictionary
-from logmap.logs.scanner.machine import Integers
+from logmap.logs.scanner.machine import Bytes, Integers
 from logmap.traffic.agents import is_bot, is_crawler, is_search_crawler
 from logmap.traffic.measures import SEEN
 
@@ -47,11 +48,14 @@ class Sightings:
         self._dialect = dialect
         self._agents = Dictionary()
         self._kind_of_agent = np.zeros(1, np.int64)
-        self._queue = np.empty(PENDING_LINES + MAX_ROWS, np.int64)
+        self._queue = np.zeros(1 + PENDING_LINES + MAX_ROWS, np.int64)
         self._memo = np.zeros(MEMO_WORDS, np.int64)
-        self._scratch = np.empty(adding.LINES_AT_ONCE + 1, np.int64)
-        self.waiting = 0
-        """The length of the queue, which a kernel adds to."""
+        self._lacking = np.zeros(adding.LACKING_AT_ONCE, np.int64)
+
+    @property
+    def is_due(self) -> bool:
+        """Whether it must be drained before the next block."""
+        return bool(self._queue[0] >= PENDING_LINES)
 
     @property
     def nbytes(self) -> int:
@@ -59,12 +63,16 @@ class Sightings:
 
     def agents(self, block: Block, lines: Integers | slice) -> adding.Agents:
         """What a kernel needs to set the bits for these lines."""
-        cells = tuple(block.cells[field, lines] for field in _READ)
-        table, queue = (
-            self._agents.with_room(len(cells[0]), block.data),
-            self._queue[self.waiting :],
-        )
-        return cells, table, self._kind_of_agent, EVERY_KIND, queue, self._memo, self._scratch
+        return self._arguments(block.data, tuple(block.cells[field, lines] for field in _READ))
+
+    @cached_property
+    def no_agents(self) -> adding.Agents:
+        """The same for no lines, which a table without `seen` passes."""
+        return self._arguments(np.zeros(0, np.uint8), (np.zeros(0, np.int64),) * len(_READ))
+
+    def _arguments(self, data: Bytes, cells: tuple[Integers, ...]) -> adding.Agents:
+        table, kinds = self._agents.with_room(len(cells[0]), data), self._kind_of_agent
+        return cells, table, kinds, EVERY_KIND, self._queue, self._memo, self._lacking
 
     def drain(self, seen: Integers) -> None:
         """Classify the new agents, and set the waiting lines' bits in `seen`."""
@@ -72,8 +80,8 @@ class Sightings:
             raw = {Field.AGENT: self._agents.recall(first=known)[0]}
             new = _kinds(decode("agent", raw, self._dialect))
             self._kind_of_agent = np.concatenate([self._kind_of_agent, new])
-            adding.set_bits(seen, self._queue[: self.waiting], self._kind_of_agent)
-        self.waiting = 0
+            adding.set_bits(seen, self._queue[1 : 1 + self._queue[0]], self._kind_of_agent)
+        self._queue[0] = 0
 
 
 def _kinds(agents: pl.Series) -> Integers:

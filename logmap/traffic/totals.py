@@ -16,7 +16,7 @@ from logmap.logs.scanner.dictionary import Dictionary, grown
 from logmap.logs.scanner.intern import Lookup
 from logmap.logs.scanner.machine import Integers
 from logmap.traffic.measures import LEAST, SAMPLE_COLUMNS, SEEN, SUMS
-from logmap.traffic.seen import PENDING_LINES, Sightings
+from logmap.traffic.seen import Sightings
 
 _MEASURED = Field.TIME, Field.BYTES, Field.STATUS, Field.CLIENT
 
@@ -32,8 +32,8 @@ class Totals:
         self._names = ("requests", *measures)
         words = Words(**{name: word for word, name in enumerate(measures, 1)})
         self._words = words._replace(sample=len(self._names) if words.latest else 0)
-        self._width = len(self._names) + (SAMPLE_SIZE // 2 if words.latest else 0)
-        self.dictionary = Dictionary(self._width)
+        self.dictionary = Dictionary(len(self._names) + (SAMPLE_SIZE // 2 if words.latest else 0))
+        self._width = self.dictionary.width
         self._by_context = np.zeros(0, np.int64)
         self._sightings = Sightings(dialect)
 
@@ -42,57 +42,57 @@ class Totals:
         return self._sightings.nbytes
 
     def add_by_context(self, block: Block, lines: Integers | slice, contexts: Integers) -> None:
-        rows = contexts * self._width
-        self._by_context = grown(self._by_context, int(rows.max()) + self._width)
-        adding.add_lines(self._lines(block, lines), rows, self._records(self._by_context))
+        self._by_context = grown(self._by_context, (int(contexts.max()) + 1) * self._width)
+        adding.add_lines(self._lines(block, lines), contexts, self._records(self._by_context))
 
     def add(self, block: Block, lines: Integers | slice, lookup: Lookup, codes: Integers) -> None:
         """Add these lines of a block to the entries that `lookup` finds in the dictionary."""
-        sightings, records = self._sightings, self._records(self.dictionary.words)
-        agents = sightings.agents(block, lines if self._words.seen else slice(0))
-        sightings.waiting += adding.look_up_and_add(
-            lookup, self._lines(block, lines), codes, records, agents
-        )
-        if sightings.waiting >= PENDING_LINES:
+        sightings = self._sightings
+        agents = sightings.agents(block, lines) if self._words.seen else sightings.no_agents
+        work = self._lines(block, lines), self._records(self.dictionary.payloads), agents
+        adding.look_up_and_add(lookup, codes, work)
+        if sightings.is_due:
             self._set_seen()
 
     def absorb(self, other: "Totals", rows: Integers) -> None:
-        """Add another's records, given where each of its dictionary's entries is in this one."""
+        """Add another's records, given the code in this dictionary for each code in that one."""
         other._set_seen()
-        own, others = (self._records(each.dictionary.words) for each in (self, other))
-        adding.merge_records(own, rows[1:], others, other.dictionary.payloads)
+        own, others = (self._records(each.dictionary.payloads) for each in (self, other))
+        adding.merge_records(own, rows, others)
 
     def of_contexts(self) -> tuple[Integers, list[pl.Series]]:
         """The contexts that have requests, and their measures."""
         contexts = np.flatnonzero(self._by_context[:: self._width])
-        return contexts, self._measures(self._by_context, contexts * self._width)
+        count = int(contexts.max(initial=-1)) + 1
+        return contexts, [each.gather(contexts) for each in self._measures(self._by_context, count)]
 
     def of_entries(self) -> list[pl.Series]:
         """The measures of each of the dictionary's entries."""
         self._set_seen()
-        return self._measures(self.dictionary.words, self.dictionary.payloads)
+        return self._measures(self.dictionary.payloads[self._width :], len(self.dictionary) - 1)
 
-    def _measures(self, records: Integers, rows: Integers) -> list[pl.Series]:
-        columns = list(map(_as_measure, self._names, _columns(records, rows, len(self._names))))
+    def _measures(self, records: Integers, count: int) -> list[pl.Series]:
+        words = _columns(records, self._width, len(self._names), count)
+        columns = list(map(_as_measure, self._names, words))
         if sample := self._words.sample:
-            halves = records[sample:].view(np.int32)
-            columns += map(pl.Series, SAMPLE_COLUMNS, _columns(halves, 2 * rows, SAMPLE_SIZE))
+            halves = _columns(records[sample:].view(np.int32), 2 * self._width, SAMPLE_SIZE, count)
+            columns += map(pl.Series, SAMPLE_COLUMNS, halves)
         return columns
 
     def _records(self, words: Integers) -> adding.Records:
-        return words, words.view(np.int32), self._words
+        return words, words.view(np.int32), self._width, self._words
 
     def _lines(self, block: Block, lines: Integers | slice) -> adding.Lines:
         time, size, status, client = (block.cells[field, lines] for field in _MEASURED)
         return block.data, time, size, status, client
 
     def _set_seen(self) -> None:
-        self._sightings.drain(self.dictionary.words[self._words.seen :])
+        self._sightings.drain(self.dictionary.payloads)
 
 
-def _columns(records: NDArray[Any], rows: Integers, count: int) -> NDArray[Any]:
-    columns = np.empty((count, len(rows)), records.dtype)
-    adding.transpose(records, rows, columns)
+def _columns(records: NDArray[Any], width: int, count: int, rows: int) -> NDArray[Any]:
+    columns = np.empty((count, rows), records.dtype)
+    adding.transpose(records, width, columns)
     return columns
 
 

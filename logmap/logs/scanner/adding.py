@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from logmap.logs.scanner.intern import Lookup, Table, code_of, long_hash_of, look_up
+from logmap.logs.scanner.digests import digest_of
+from logmap.logs.scanner.hash_table import Table, code_of, hash_of
+from logmap.logs.scanner.intern import AHEAD, Lookup, each_lookup
 from logmap.logs.scanner.jit import inline, kernel, subroutine
-from logmap.logs.scanner.machine import Bytes, Integers, load, load_item, prefetch
-from logmap.logs.scanner.spans import ALL_BITS, span, unpack
-from logmap.logs.scanner.traits import ADDRESS_BITS, AHEAD, hash_address, names_other_page
+from logmap.logs.scanner.machine import Bytes, Integers, load, load_item, prefetch, prefetch_far
+from logmap.logs.scanner.spans import ALL_BITS, unpack
+from logmap.logs.scanner.traits import ADDRESS_BITS, hash_address, names_other_page
 
 TOP = (1 << 63) - 1
 SAMPLE_SIZE = 8
@@ -26,8 +28,8 @@ COARSE_TIME_SHIFT, COARSE_TIME_BITS = 32, 21
 """Such a time counts in steps of 72 minutes."""
 OK = int.from_bytes(b"200", "little")
 
-LINES_AT_ONCE = 1024
-"""So few that their records and their text are still near after they are looked up."""
+LACKING_AT_ONCE = 128
+"""So few lines that their records are still near after they are added to."""
 LINK = 1
 """The bit of `seen` that a referrer sets. The others are those of user agents."""
 MAX_AGENT_BYTES = 1024
@@ -56,15 +58,16 @@ SEEN_WORD = Words._fields.index("seen")
 
 Lines = tuple[Bytes, Integers, Integers, Integers, Integers]
 """The data, and each line's time, size, status and address."""
-Records = tuple[Integers, NDArray[np.int32], tuple[int, ...]]
-"""The records' words, the same as 32-bit halves, and the `Words`."""
+Records = tuple[Integers, NDArray[np.int32], int, tuple[int, ...]]
+"""The words from the first record's count, the same as 32-bit halves, a width, and the `Words`."""
 Agents = tuple[tuple[Integers, ...], Table, Integers, int, Integers, Integers, Integers]
 """What sets the bits of `seen`.
 
 Each line's referrer, path, query and agent; the agents' table; the bits of its first codes; all the
-bits together; a queue for each `place << 32 | code` whose bits are unknown; a memo of some agents'
-hashes, with their bits below; and scratch space.
+bits together; a queue, after its length, of each `place << 32 | code` whose bits are unknown; a
+memo of some agents' hashes, with their bits below; and room for LACKING_AT_ONCE words.
 """
+Work = tuple[Lines, Records, Agents]
 
 
 @inline
@@ -81,102 +84,103 @@ def _add_to_sample(samples: NDArray[np.int32], at: int, value: int) -> None:
     samples[place] = max(samples[place], SAMPLE_TOP - value)
 
 
+@inline
+def _add(lines: Lines, index: int, all_records: Records, at: int) -> None:
+    """Add up the measures of a line, in the record whose count is the word `at`."""
+    data, times, sizes, statuses, addresses = lines
+    records, halves, _, words = all_records
+    total, first, last, smallest, largest, latest_whole, latest, _, sample = words
+    line = np.uint64(index)
+    time = times[line]
+    records[np.uint64(at)] += 1
+    if total:
+        records[np.uint64(at + total)] += max(sizes[line], 0)
+    if first:
+        _keep_largest(records, at + first, TOP - time)
+    if last:
+        _keep_largest(records, at + last, time + 1)
+    if smallest:
+        size = min(sizes[line], (1 << SIZE_BITS) - 1)
+        # All bits or none, since a branch on it would often go wrong.
+        whole = (load(data, statuses[line] >> 32, 0xFFFFFF) ^ OK) - 1 >> 63 & ~size >> 63
+        coarse = time >> COARSE_TIME_SHIFT & (1 << COARSE_TIME_BITS) - 1
+        then = time >> SECONDS_SHIFT << SIZE_BITS | size
+        _keep_largest(records, at + smallest, whole & TOP - (size << COARSE_TIME_BITS | coarse))
+        _keep_largest(records, at + largest, whole & size + 1)
+        _keep_largest(records, at + latest_whole, whole & then + 1)
+        visitor = hash_address(data, *unpack(addresses[line]))
+        _keep_largest(records, at + latest, (time >> SECONDS_SHIFT << ADDRESS_BITS | visitor) + 1)
+        _add_to_sample(halves, 2 * (at + sample), visitor)
+
+
 @kernel
 def add_lines(lines: Lines, rows: Integers, records: Records) -> None:
-    """Add up the measures of each line, in the record that starts at its word of `rows`."""
-    _add(lines, rows, records, 0, len(rows))
+    """Add each line to the record of its row."""
+    words, _, width, _ = records
+    for line in range(len(rows)):
+        prefetch(words, width * load_item(rows, min(line + AHEAD, len(rows) - 1), ALL_BITS), 0)
+        _add(lines, line, records, width * rows[line])
+
+
+@inline
+def _add_line(work: Work, line: int, code: int, lacking: int) -> int:
+    """Reading a referrer or an agent is costly, so it is done only for rows that lack its bits."""
+    lines, records, agents = work
+    words, _, width, places = records
+    _add(lines, line, records, code * width)
+    if places[SEEN_WORD]:
+        place = code * width + places[SEEN_WORD]
+        agents[6][np.uint64(lacking)] = place << 32 | line
+        lacking += load_item(words, place, ALL_BITS) != agents[3]
+        if lacking == LACKING_AT_ONCE:
+            _set_seen(lines[0], words, agents, lacking)
+            return 0
+    return lacking
+
+
+_add_each_line = each_lookup(_add_line)
 
 
 @kernel
-def look_up_and_add(
-    lookup: Lookup, lines: Lines, codes: Integers, records: Records, agents: Agents
-) -> int:
-    """Add each line to its entry's payload. Returns the length of the agents' queue."""
-    words, _, places = records
-    waiting, seen = 0, places[SEEN_WORD]
-    for first in range(0, len(codes), LINES_AT_ONCE):
-        stop = min(first + LINES_AT_ONCE, len(codes))
-        look_up(lookup, codes, first, stop)
-        _add(lines, codes, records, first, stop)
-        if seen:
-            waiting = _set_seen(lines[0], codes, words[seen:], agents, first, stop, waiting)
-    return waiting
+def look_up_and_add(lookup: Lookup, codes: Integers, work: Work) -> None:
+    """Add each line to its entry's payload."""
+    lines, records, agents = work
+    addresses = lines[4] if records[3][SEEN_WORD] else lookup[1]
+    _set_seen(lines[0], records[0], agents, _add_each_line(lookup, codes, addresses, work))
 
 
 @subroutine
-def _add(lines: Lines, rows: Integers, all_records: Records, start: int, stop: int) -> None:
-    data, times, sizes, statuses, addresses = lines
-    records, halves, words = all_records
-    total, first, last, smallest, largest, latest_whole, latest, _, sample = words
-    for index in range(start, stop):
-        line = np.uint64(index)
-        at, time = rows[line], times[line]
-        ahead = load_item(rows, min(index + 16, stop - 1), ALL_BITS)
-        prefetch(records, ahead, 0)
-        prefetch(records, ahead, 56)
-        records[np.uint64(at)] += 1
-        if total:
-            records[np.uint64(at + total)] += max(sizes[line], 0)
-        if first:
-            _keep_largest(records, at + first, TOP - time)
-        if last:
-            _keep_largest(records, at + last, time + 1)
-        if smallest:
-            size = min(sizes[line], (1 << SIZE_BITS) - 1)
-            is_whole = (load(data, statuses[line] >> 32, 0xFFFFFF) == OK) & (size >= 0)
-            coarse = time >> COARSE_TIME_SHIFT & (1 << COARSE_TIME_BITS) - 1
-            then = time >> SECONDS_SHIFT << SIZE_BITS | size
-            _keep_largest(
-                records, at + smallest, is_whole * (TOP - (size << COARSE_TIME_BITS | coarse))
-            )
-            _keep_largest(records, at + largest, is_whole * (size + 1))
-            _keep_largest(records, at + latest_whole, is_whole * (then + 1))
-            prefetch(
-                data, load_item(addresses, min(index + AHEAD, len(rows) - 1), ALL_BITS) >> 32, 0
-            )
-            visitor = hash_address(data, *unpack(addresses[line]))
-            _keep_largest(
-                records, at + latest, (time >> SECONDS_SHIFT << ADDRESS_BITS | visitor) + 1
-            )
-            _add_to_sample(halves, 2 * (at + sample), visitor)
-
-
-@subroutine
-def _set_seen(
-    data: Bytes, rows: Integers, seen: Integers, agents: Agents, first: int, stop: int, waiting: int
-) -> int:
-    """Reading a referrer or an agent is costly, so it is done only for rows that lack its bits."""
+def _set_seen(data: Bytes, words: Integers, agents: Agents, count: int) -> None:
+    """Set the bits that the first `count` of the lacking lines show."""
     (referrers, paths, queries, texts), table, bits_of_code, all_bits, queue, memo, lacking = agents
-    count = 0
-    for index in range(first, stop):
-        lacking[np.uint64(count)] = index
-        count += load_item(seen, load_item(rows, index, ALL_BITS), ALL_BITS) != all_bits
-    for index in range(count):
-        ahead = load_item(lacking, min(index + 8, count - 1), ALL_BITS)
-        at, length = unpack(load_item(texts, ahead, ALL_BITS))
+    for index in range(-8, count):
+        _, ahead = unpack(lacking[np.uint64(max(min(index + 8, count - 1), 0))])
+        at, length = unpack(load_item(texts, ahead, ALL_BITS) if count else 0)
         prefetch(data, at, 0)
+        prefetch(data, at, length >> 1)
         prefetch(data, at, length)
-        line = np.uint64(lacking[index])
-        row = rows[line]
-        bits = load_item(seen, row, ALL_BITS)
+        if index < 0:
+            continue
+        row, line = unpack(lacking[index])
+        bits = load_item(words, row, ALL_BITS)
         if not bits & LINK:
             bits |= names_other_page(data, referrers[line], paths[line], queries[line])
         at, length = unpack(texts[line])
         if length and bits | LINK != all_bits:
-            agent = span(at, at + min(length, MAX_AGENT_BYTES))
-            hashed = long_hash_of(data, agent, table)
+            length = min(length, MAX_AGENT_BYTES)
+            low, high = digest_of(data, at, length, table[3])
+            hashed = hash_of((low ^ length, high))
             place = np.uint64(hashed >> 32 & len(memo) - 1)
             if memo[place] | all_bits != hashed | all_bits:
-                code = code_of(data, agent, hashed, table)
+                code = code_of(data, at, length, (low ^ length, high), table)
                 if code < len(bits_of_code):
                     memo[place] = hashed & ~all_bits | bits_of_code[code]
                 else:
-                    queue[waiting] = row << 32 | code
-                    waiting += 1
+                    queue[0] += 1
+                    queue[queue[0]] = row << 32 | code
             if memo[place] | all_bits == hashed | all_bits:
                 bits |= memo[place] & all_bits
-        seen[np.uint64(row)] = bits
-    return waiting
+        words[np.uint64(row)] = bits
 
 
 @kernel
@@ -187,17 +191,16 @@ def set_bits(seen: Integers, queue: Integers, bits_of_code: Integers) -> None:
 
 
 @kernel
-def merge_records(
-    all_records: Records, rows: Integers, all_others: Records, other_rows: Integers
-) -> None:
-    """Add the record at each of `other_rows` to that at each of `rows`."""
-    records, halves, words = all_records
-    others, other_halves, _ = all_others
+def merge_records(all_records: Records, rows: Integers, all_others: Records) -> None:
+    """Add each of the other records to the one that `rows` gives for it."""
+    records, halves, width, words = all_records
+    others, other_halves, _, _ = all_others
     total, first, last, smallest, largest, latest_whole, latest, seen, sample = words
-    for index in range(len(rows)):
-        prefetch(records, rows[min(index + AHEAD, len(rows) - 1)], 0)
-        prefetch(records, rows[min(index + AHEAD, len(rows) - 1)], 64)
-        at, other = rows[index], other_rows[index]
+    for index in range(1, len(rows)):
+        ahead = width * rows[min(index + AHEAD, len(rows) - 1)]
+        prefetch_far(records, ahead, 0)
+        prefetch_far(records, ahead, 64)
+        at, other = width * rows[index], width * index
         records[at] += others[other]
         if total:
             records[at + total] += others[other + total]
@@ -212,11 +215,10 @@ def merge_records(
 
 
 @kernel
-def transpose(records: Integers, rows: Integers, columns: Integers) -> None:
-    """Copy the records at `rows` to a column for each word, reading each record only once."""
-    for start in range(0, len(rows), 256):
-        some = rows[start : start + 256]
+def transpose(records: Integers, width: int, columns: Integers) -> None:
+    """Copy the first words of each record to a column for each, reading the record only once."""
+    for start in range(0, columns.shape[1], 128):
         for word in range(len(columns)):
-            column = columns[word, start:]
-            for place in range(len(some)):
-                column[place] = records[np.uint64(some[place] + word)]
+            column = columns[word, start : start + 128]
+            for place in range(len(column)):
+                column[place] = records[np.uint64((start + place) * width + word)]

@@ -9,15 +9,20 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from logmap.logs.scanner import intern as table
+from logmap.logs.scanner import hash_table, intern
+from logmap.logs.scanner.digests import fingerprint
+from logmap.logs.scanner.hash_table import CACHE_LINE, IDENTITY_WORDS, LENGTH_BITS
 from logmap.logs.scanner.machine import PADDING, Bytes, Integers
 from logmap.logs.scanner.targets import drop_values
 from logmap.series import from_arrow
 
 _NUMBER_TAG = 128
 """Above any field's."""
-_SPARE_SLOTS = 1 << 20
-"""A huge table is fuller, to save memory."""
+_SPARSE_BUCKETS = 1 << 16
+"""A table that has more is fuller, to save memory."""
+_ENTRY_BYTES = 20
+_SHARED_BYTES = 128
+"""Several lines may share a short cell, so new texts may outgrow the data by this much each."""
 _ABSORBED_AT_ONCE = 1 << 16
 _FINGERPRINT_SEEDS = (0x243F6A8885A308D3, 0x13198A2E03707345)
 
@@ -28,8 +33,8 @@ def grown(array: Array, size: int, used: int | None = None) -> Array:
     """`array` if it has `size` elements, else a copy of the `used` ones with zeros to spare."""
     if size <= len(array):
         return array
-    spare: Any = np.zeros(4 * size + table.CACHE_LINE, array.dtype)  # No memory until written.
-    larger = spare[-spare.ctypes.data % table.CACHE_LINE // spare.itemsize :]
+    spare: Any = np.zeros(4 * size + CACHE_LINE, array.dtype)  # No memory until written.
+    larger = spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :]
     larger[: len(array[:used])] = array[:used]
     return larger  # type: ignore[no-any-return]
 
@@ -37,7 +42,7 @@ def grown(array: Array, size: int, used: int | None = None) -> Array:
 def prefixes(data: Bytes, cells: Integers, skip: int, stop: bytes) -> Integers:
     """The cells, each up to the first `stop` that follows `skip` bytes."""
     shortened = cells.copy()
-    table.shorten(data, shortened, skip, ord(stop))
+    intern.shorten(data, shortened, skip, ord(stop))
     return shortened
 
 
@@ -54,7 +59,7 @@ def fingerprints(texts: pl.Series) -> NDArray[np.uint64]:
     data, cells = as_text_cells(texts)
     hashes = np.zeros(len(texts), np.int64)
     for seed in _FINGERPRINT_SEEDS:
-        table.fingerprint(data, cells, seed, hashes)
+        fingerprint(data, cells, seed, hashes)
     return hashes.view(np.uint64)
 
 
@@ -71,48 +76,48 @@ class Dictionary:
     """
 
     def __init__(self, payload_words: int = 0) -> None:
-        """With `payload_words`, each entry has so many `words`, and is known by the first."""
-        self._payload_bytes = 8 * payload_words
-        self._slots = np.zeros(1024, np.int64)
-        self._arena = np.zeros(PADDING, np.uint8)
-        self._records = np.zeros(1, np.int64)
-        seeds = secrets.randbits(63), secrets.randbits(63)
-        self._state = np.array([1, table.HEADER_BYTES, *seeds, self._payload_bytes], np.int64)
-        self._recent = np.zeros(table.RECENT_SLOTS, np.int64)
-        self._memo = np.zeros(table.MEMO_WORDS, np.int64)
-        self._rings = np.zeros((2, table.RING), np.int64)
+        """Each entry has `payload_words` for the caller's use, which start as zeros."""
+        width = IDENTITY_WORDS + payload_words
+        self.width = width if width < 8 else width + -width % 8  # Whole cache lines.
+        self._buckets, self._texts = np.zeros(0, np.uint8), np.zeros(PADDING, np.uint8)
+        self._records = np.zeros(self.width, np.int64)
+        self._keys, self._starts = np.zeros(1, np.int64), np.zeros(2, np.int64)
+        self._size = np.ones(1, np.int64)
+        self._seeds = secrets.randbits(63), secrets.randbits(63)
+        self._memo = np.zeros(intern.MEMO_WORDS, np.int64)
+        self._recent = np.zeros(intern.RECENT_SLOTS, np.int64)
+        self._scratch = np.zeros(intern.SCRATCH_WORDS, np.int64)
+        self._has_tags = False
 
     def __len__(self) -> int:
-        return int(self._state[table.SIZE])
+        return int(self._size[0])
 
     @property
     def nbytes(self) -> int:
-        """The size of the entries, without their payloads."""
-        return int(self._state[table.USED_BYTES]) - (len(self) - 1) * self._payload_bytes
-
-    @property
-    def words(self) -> Integers:
-        """The memory that holds the payloads. Adding entries may move it."""
-        return self._arena[: len(self._arena) & ~7].view(np.int64)
+        """About the size of the entries, without their payloads."""
+        return len(self) * _ENTRY_BYTES + int(self._starts[len(self)])
 
     @property
     def payloads(self) -> Integers:
-        """For each code from 1, where in `words` its payload starts."""
-        return self._records[1 : len(self)] - self._payload_bytes >> 3
+        """Words, with a code's payload from `code * width`. Adding entries may move them."""
+        return self._records[IDENTITY_WORDS:]
 
     def combine(self, data: Bytes, cells: Integers, fields: Integers, codes: Integers) -> None:
         """Set `codes` to one code for each line's combination of `fields`."""
         codes.fill(0)
-        room = self.with_room(len(codes) * len(fields), data)
-        table.combine(data, cells, fields, 0, codes, room, self._memo)
+        self._combine(data, cells, fields, 0, codes)
 
     def combine_numbers(self, numbers: Integers, place: int, codes: Integers) -> None:
         """Add a number to each line's combination. `place` tells several such apart."""
         data, cells = as_cells(numbers)
-        room, tags = self.with_room(len(codes), data), np.zeros(1, np.int64)
-        table.combine(
-            data, cells.reshape(1, -1), tags, _NUMBER_TAG + place, codes, room, self._memo
-        )
+        self._combine(data, cells[None], np.zeros(1, np.int64), _NUMBER_TAG + place, codes)
+
+    def _combine(
+        self, data: Bytes, cells: Integers, rows: Integers, first_tag: int, codes: Integers
+    ) -> None:
+        self._has_tags = True
+        room = self.with_room(len(codes) * len(rows), data)
+        intern.combine(data, cells, rows, first_tag, codes, room, self._memo)
 
     def recall_numbers(self, place: int | None = None, first: int = 0) -> tuple[Integers, Integers]:
         """For each code from `first`: its number, or 0, and its parent. `refine` has no place."""
@@ -128,39 +133,48 @@ class Dictionary:
 
         It suits many distinct values better than `combine`. A longer cell is cut short.
         """
-        table.refine(self.lookup(data, cells, parents, most_bytes), codes)
+        intern.refine(self.lookup(data, cells, parents, most_bytes), codes)
 
     def lookup(
         self, data: Bytes, cells: Integers, parents: Integers, most_bytes: int
-    ) -> table.Lookup:
+    ) -> intern.Lookup:
         """What a kernel needs to do as `refine` does, once."""
         room = self.with_room(len(cells), data)
-        return data, cells, parents, room, self._recent, self._rings, most_bytes
+        return data, cells, parents, room, self._recent, self._scratch, most_bytes
 
     def absorb(self, other: "Dictionary", parents: Integers) -> Integers:
         """Refine with each entry of another dictionary. Gives the result for each of its codes."""
-        codes = np.zeros(len(other), np.int64)
+        codes = other._keys[: len(other)] >> 32
         for start in range(1, len(other), _ABSORBED_AT_ONCE):
             some = slice(start, min(start + _ABSORBED_AT_ONCE, len(other)))
-            records = other._records[some]
-            table.list_entries(other._arena, records, cells := np.empty_like(records), codes[some])
-            size = (cells[-1] >> 32) + (cells[-1] & table.LOW_HALF)
-            data = other._arena[records[0] :][: size + PADDING]
-            self.refine(data, cells, codes[some], parents, size)
+            first, stop = other._starts[[some.start, some.stop]]
+            cells = other._starts[some] - first << 32 | other._keys[some] & LENGTH_BITS
+            data = other._texts[first : stop + PADDING]
+            self.refine(data, cells, codes[some], parents, LENGTH_BITS)
         return codes
 
-    def with_room(self, entries: int, data: Bytes) -> table.Table:
+    def with_room(self, entries: int, data: Bytes) -> hash_table.Table:
         """The table, with room for so many new entries from `data`."""
-        size, used = len(self) + entries, int(self._state[table.USED_BYTES])
-        self._records = grown(self._records, size, len(self))
-        most_bytes = len(data) + entries * (2 * table.CACHE_LINE + self._payload_bytes)
-        self._arena = grown(self._arena, used + most_bytes, used)
-        # Sparse, since a collision is a cache miss. Seldom are all the entries new.
-        slots = max(min(4 * len(self), 3 * len(self) // 2 + _SPARE_SLOTS), size + size // 4)
-        if slots > len(self._slots):
-            old_slots, self._slots = self._slots, np.zeros(1 << slots.bit_length(), np.int64)
-            table.rehash(old_slots, self._slots)
-        return self._slots, self._arena, self._records, self._state
+        size = len(self)
+        most, used = size + entries, int(self._starts[size])
+        self._records = grown(self._records, most * self.width, size * self.width)
+        self._keys = grown(self._keys, most, size)
+        self._starts = grown(self._starts, most + 1, size + 1)
+        self._texts = grown(self._texts, used + len(data) + entries * _SHARED_BYTES + PADDING, used)
+        # Sparse, since a full bucket is a cache miss. Seldom are all the entries new.
+        count = max(min(size // 6, _SPARSE_BUCKETS), size // 8, most // 11)
+        is_full = (count + 1) * CACHE_LINE >= len(self._buckets)
+        if is_full:
+            length = ((1 << count.bit_length()) + 1) * CACHE_LINE
+            self._buckets = grown(self._buckets[:0], length)[:length]
+        table = self._buckets, self._records, self.width, self._seeds, self._entries, self._size
+        if is_full and size > 1:
+            hash_table.refile(table)
+        return table
+
+    @property
+    def _entries(self) -> hash_table.Entries:
+        return self._keys, self._starts, self._texts
 
     def recall(self, field: int = 0, first: int = 0) -> tuple[pl.Series, Integers]:
         """For each code from `first`: its value of `field`, and its parent.
@@ -169,7 +183,7 @@ class Dictionary:
         """
         text, offsets, parents = self._recall(field, first)
         if text.max(initial=0) >= 0x80:
-            offsets += np.searchsorted(np.flatnonzero(text >= 0x80), offsets)
+            offsets = offsets + np.searchsorted(np.flatnonzero(text >= 0x80), offsets)
             text = np.frombuffer(text.tobytes().decode("latin-1").encode(), np.uint8)
         present = np.packbits(offsets[1:] > offsets[:-1], bitorder="little")
         buffers = [pa.py_buffer(array) for array in (present, offsets, text)]
@@ -177,13 +191,15 @@ class Dictionary:
         return from_arrow(array), parents
 
     def _recall(self, tag: int, first: int) -> tuple[Bytes, Integers, Integers]:
-        count = len(self) - first
-        parents, offsets = np.empty(count, np.int64), np.zeros(count + 1, np.int64)
-        text = np.empty(self.nbytes + PADDING, np.uint8)
-        table.recall(self._arena, self._records, first, tag, parents, offsets, text)
+        parents = self._keys[first : len(self)] >> 32
+        if not self._has_tags:  # Each entry's value is its own text.
+            starts = self._starts[first : len(self) + 1]
+            return self._texts[starts[0] : starts[-1]], starts - starts[0], parents
+        offsets, text = np.zeros(len(parents) + 1, np.int64), np.empty(self.nbytes, np.uint8)
+        hash_table.recall(self._entries, first, tag, offsets, text)
         if offsets[-1] + PADDING > len(text):  # Many entries share a long ancestor.
             text = np.empty(offsets[-1] + PADDING, np.uint8)
-            table.recall(self._arena, self._records, first, tag, parents, offsets, text)
+            hash_table.recall(self._entries, first, tag, offsets, text)
         return text[: offsets[-1]], offsets, parents
 
 

@@ -80,9 +80,9 @@ def _emit_equal_bits(builder: Any, left: Any, left_at: Any, right: Any, right_at
     return _lane_bits(builder, builder.shuffle_vector(lanes, lanes.type(None), places))
 
 
-def _emit_fold(builder: Any, left: Any, right: Any) -> Any:
+def _emit_high_product(builder: Any, left: Any, right: Any) -> Any:
     product = builder.mul(builder.zext(left, I128), builder.zext(right, I128))
-    return builder.trunc(builder.xor(product, builder.lshr(product, I128(64))), I64)
+    return builder.trunc(builder.lshr(product, I128(64)), I64)
 
 
 def _on_element(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -126,7 +126,8 @@ _ON_MEMORY: Emitters = {
 }
 REPLACED: Emitters = {
     machine.lowest_bit: lambda builder, bits: builder.cttz(bits, I1(0)),
-    machine.fold: _emit_fold,
+    machine.low_product: lambda builder, left, right: builder.mul(left, right),
+    machine.high_product: _emit_high_product,
     **({} if CHECKED else _ON_MEMORY),
 }
 

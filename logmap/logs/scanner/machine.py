@@ -96,7 +96,11 @@ def lowest_bit(bits: int) -> int:
     return ((bits & -bits) or 1 << 64).bit_length() - 1
 
 
-def fold(left: int, right: int) -> int:
-    """The two halves of a 128-bit product, xored: a strong mix in two instructions."""
-    high, low = divmod(left % 2**64 * (right % 2**64), 2**64)
-    return (high ^ low ^ 2**63) - 2**63
+def low_product(left: int, right: int) -> int:
+    """The lower half of a 128-bit product. Unlike `*`, it may overflow."""
+    return (left * right + 2**63) % 2**64 - 2**63
+
+
+def high_product(left: int, right: int) -> int:
+    """The upper half of the product of two words, taken as unsigned."""
+    return ((left % 2**64 * (right % 2**64) >> 64) + 2**63) % 2**64 - 2**63

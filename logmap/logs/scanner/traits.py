@@ -1,7 +1,8 @@
 """Work out a number from the text of a line's cells."""
 
+from logmap.logs.scanner.digests import fold, word_of
 from logmap.logs.scanner.jit import inline, kernel
-from logmap.logs.scanner.machine import Bytes, Integers, first_match, fold, load, prefetch
+from logmap.logs.scanner.machine import Bytes, Integers, first_match, prefetch
 from logmap.logs.scanner.spans import ABSENT, byte, equal, find_far, unpack
 
 SLASH, COLON, COMMA, DOT, OPEN_BRACKET, CLOSE_BRACKET = b"/:,.[]"
@@ -13,13 +14,6 @@ NETWORK_GROUPS = 4
 ADDRESS_BITS = 24
 SHORT_TEXT_BYTES = 40
 _SEED, _OTHER_SEED = 0x243F6A8885A308D3, 0x13198A2E03707345
-
-
-@inline
-def _masked(data: Bytes, at: int, length: int) -> int:
-    """Up to eight bytes, as one word."""
-    half = 4 * min(max(length, 0), 8)
-    return load(data, at, (1 << half << half) - 1)
 
 
 @inline
@@ -47,7 +41,7 @@ def hash_address(data: Bytes, at: int, length: int) -> int:
         length = _address_end(data, at, end) - at
     mixed = _OTHER_SEED
     while True:
-        mixed = fold(_masked(data, at, length) ^ _SEED, _masked(data, at + 8, length - 8) ^ mixed)
+        mixed = fold(word_of(data, at, length, 0) ^ _SEED, word_of(data, at, length, 8) ^ mixed)
         if length <= 16:
             return max(mixed * _OTHER_SEED >> 32 & (1 << ADDRESS_BITS) - 1, 1)
         at, length = at + 16, length - 16
@@ -70,7 +64,7 @@ def empty_where_short_text_starts(
         at, length = unpack(texts[line])
         # Times a truth value: a long text's bytes are not fetched, and that takes no branch.
         is_short = (size <= length) & (length <= SHORT_TEXT_BYTES)
-        if is_short & (_masked(data, at * is_short, size) == word):
+        if is_short & (word_of(data, at * is_short, size, 0) == word):
             cells[line] = ABSENT
 
 
