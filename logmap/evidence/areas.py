@@ -35,18 +35,16 @@ def with_areas(pages: pl.DataFrame, is_well_visited: bool) -> pl.DataFrame:
     """Add what a page's neighbours show.
 
     `closed` is how many pages in its area are for insiders, if nearly all are. It `is_near_closed`
-    if some are, and no crawler has been there.
+    if some are, and crawlers have hardly been there.
     """
     is_closed = is_uncrawled & (insiders > 0) & (insiders >= 2 * strangers)
     closed, crawled, count = is_closed.sum(), is_crawled.sum(), is_recorded.sum()
     refusing = (is_closed & pl.col("refuses")).sum()
     # That its owner alone has looked at a folder means little on a site that few visit.
     is_shut = (refusing > 0) | (insiders.max() >= MANY_VISITORS) | is_well_visited
+    is_unvisited = crawled <= MAX_SHARE_CRAWLED * count
     is_for_insiders = (
-        (closed >= MIN_CLOSED_PAGES)
-        & (closed >= MIN_SHARE_CLOSED * count)
-        & (crawled <= MAX_SHARE_CRAWLED * count)
-        & is_shut
+        (closed >= MIN_CLOSED_PAGES) & (closed >= MIN_SHARE_CLOSED * count) & is_unvisited & is_shut
     )
     # Where a back office forgets to guard one of its few scripts, a crawler gets in.
     open_scripts = pl.col("script").filter(is_crawled).n_unique()
@@ -57,7 +55,7 @@ def with_areas(pages: pl.DataFrame, is_well_visited: bool) -> pl.DataFrame:
     scripts = pages.with_columns(script=url.str.replace(r"\?.*", ""))
     facts = {
         "closed": closed * ((is_for_insiders | is_slip) & ~is_front_door),
-        "near": closed * ((crawled == 0) & (closed >= MIN_SHARE_NEAR_CLOSED * count)),
+        "near": closed * (is_unvisited & (closed >= MIN_SHARE_NEAR_CLOSED * count)),
     }
     by_level = [
         scripts.lazy()

@@ -4,6 +4,8 @@ A member at a new address passes for a stranger, and so does one who is shown a 
 200. But the pages that they saw then stand out: insiders were there, and no crawler was.
 """
 
+from math import comb
+
 import polars as pl
 
 from logmap.evidence.logged import (
@@ -14,6 +16,7 @@ from logmap.evidence.logged import (
     strangers,
     visitors,
 )
+from logmap.logs.scanner.adding import SAMPLE_SIZE
 from logmap.traffic.measures import SAMPLE_COLUMNS
 from logmap.traffic.seen import Seen, has_seen
 
@@ -27,13 +30,26 @@ TIMES_AS_MANY = 2.5
 MAX_SHARE_LOST = 0.05
 """Of the crawled pages' number: how many public ones a mere suspicion may cost."""
 MIN_SHARE_CRAWLED = 0.6
+STANDARD_ERRORS = 2
+MAX_CHANCE = 0.02
 A_CROWD = 7
 """So many strangers in a sample show that a page is public, though its author is there too."""
 
 level, crawled, missed, public = map(pl.col, ("level", "crawled", "missed", "public"))
-_level = insiders.clip(0, 2).alias("level")
-_stands_out = (level > 0) & (missed >= MIN_STANDING_OUT) & (missed >= TIMES_AS_MANY * public)
+_level = insiders.clip(0, 2).cast(pl.Int32).alias("level")
+_are_half = (insiders >= pl.max_horizontal(2, strangers)).cast(pl.Int32).alias("level")
+"""Levels for a site where most pages have had an insider."""
 _sampled = insiders + strangers
+_stands_out = (
+    (level > 0)
+    & (missed >= MIN_STANDING_OUT)
+    & (missed >= TIMES_AS_MANY * public)
+    # Odds that rest on a few pages must not cost the site most of its others.
+    & (
+        (missed <= MAX_SHARE_OF_A_CIRCLE * crawled.sum())
+        | ((missed / public).log() >= STANDARD_ERRORS * pl.col("error"))
+    )
+)
 
 
 def _is_read(sampled: pl.Expr) -> pl.Expr:
@@ -44,8 +60,26 @@ def standing_out(pages: pl.DataFrame) -> pl.DataFrame:
     """The uncrawled pages that insiders saw, if far fewer of them can be public."""
     # Crawlers miss many a page that one visitor strayed to, but few of those that several read.
     groups = pages, pages.filter(_sampled >= SEVERAL_VISITORS)
-    found = (_at_levels(group, _levels(group).filter(_stands_out)) for group in groups)
-    return pl.concat(found).unique("row")
+    graded = (group.with_columns(grade) for group in groups for grade in (_level, _are_half))
+    found = (_at_levels(each, _levels(each).filter(_stands_out)) for each in graded)
+    return pl.concat(found).unique("row").drop("level")
+
+
+def favoured_by_insiders(pages: pl.DataFrame) -> pl.DataFrame:
+    """The uncrawled pages whose visitors are mostly insiders, and more so than by chance."""
+    read = pages.filter(_sampled >= SEVERAL_VISITORS, is_crawled | (strangers > insiders))
+    if len(read) < MIN_CRAWLED:
+        return pages.clear()
+    usual = read.select((insiders.sum() + 1) / _sampled.sum()).item()
+    fewest = {count: _fewest_by_chance(count, usual) for count in range(SAMPLE_SIZE + 1)}
+    is_unlikely = insiders >= _sampled.replace_strict(fewest)
+    return pages.filter(is_uncrawled, strangers > 0, _are_half > 0, is_unlikely)
+
+
+def _fewest_by_chance(count: int, share: float) -> int:
+    """The fewest of `count` visitors that chance seldom makes insiders, if `share` of all are."""
+    chances = [comb(count, k) * share**k * (1 - share) ** (count - k) for k in range(count + 1)]
+    return next(k for k in range(count + 2) if sum(chances[k:]) <= MAX_CHANCE)
 
 
 def of_one_circle(pages: pl.DataFrame) -> pl.DataFrame:
@@ -78,24 +112,28 @@ def cheap_to_withhold(pages: pl.DataFrame, has_hidden_pages: bool) -> pl.DataFra
     allowance = (level > 0).cast(pl.Int32) + has_hidden_pages
     is_cheap = pl.min_horizontal(public, missed) < allowance * MAX_SHARE_LOST * crawled.sum()
     is_cheap &= pl.col("odds") < 1 / MIN_SHARE_CRAWLED - 1
-    return _at_levels(pages, _levels(pages).filter(_stands_out | is_cheap))
+    graded = pages.with_columns(_level)
+    return _at_levels(graded, _levels(graded).filter(_stands_out | is_cheap))
 
 
 def _levels(pages: pl.DataFrame) -> pl.DataFrame:
     """Count the `crawled` and the `missed` pages with no insider, with one, and with more.
 
     Those with none give the `odds` that a public page is missed, and so how many are `public`.
+    `error` is the standard error of the logarithm of `missed / public`.
     """
     read = pages.filter(_is_read(_sampled), is_crawled | (strangers > 0))
-    levels = read.group_by(_level).agg(crawled=is_crawled.sum(), missed=is_uncrawled.sum())
+    levels = read.group_by(level).agg(crawled=is_crawled.sum(), missed=is_uncrawled.sum())
     odds = (missed.filter(level == 0).sum() + 0.5) / (crawled.filter(level == 0).sum() + 0.5)
-    levels = levels.with_columns(odds=odds, public=crawled * odds)
+    variance = 1 / (crawled + 0.5) + 1 / (missed + 0.5)
+    error = (variance + variance.filter(level == 0).sum()).sqrt()
+    levels = levels.with_columns(odds=odds, public=crawled * odds, error=error)
     return levels.filter(crawled.sum() >= MIN_CRAWLED)
 
 
 def _at_levels(pages: pl.DataFrame, levels: pl.DataFrame) -> pl.DataFrame:
     is_contested = strangers.is_between(1, A_CROWD, "left")
-    return pages.filter(is_uncrawled, is_contested, _level.is_in(levels["level"].implode()))
+    return pages.filter(is_uncrawled, is_contested, level.is_in(levels["level"].implode()))
 
 
 def is_well_crawled(pages: pl.DataFrame) -> bool:

@@ -17,6 +17,8 @@ from logmap.traffic.seen import Seen, has_seen
 
 HITS_OF_A_PROGRAM = 10
 ADDRESSES_OF_A_PROGRAM = 2
+HITS_OF_A_MONITOR = 100
+"""It polls from many addresses, and may have a password."""
 NO_PAGE_BYTES = 150
 MAX_REFUSAL_BYTES = 600
 TIMES_A_REFUSAL = 10
@@ -32,7 +34,8 @@ def judge_endpoints(logged: Logged) -> pl.DataFrame:
     has_readers = has_seen(~Seen.LINK)
     is_polled = (hits >= HITS_OF_A_PROGRAM) & ~has_readers & (has_readers.mean() > 0.5)
     rows = logged.served.with_columns(is_empty=is_empty).filter(pl.col("is_empty") | is_polled)
-    rows = rows.filter(pl.col("is_empty") | (visitors.list.len() <= ADDRESSES_OF_A_PROGRAM))
+    is_one_program = (visitors.list.len() <= ADDRESSES_OF_A_PROGRAM) | (hits >= HITS_OF_A_MONITOR)
+    rows = rows.filter(pl.col("is_empty") | is_one_program)
     evidence = pl.when("is_empty").then(Evidence.EMPTY.of()).otherwise(Evidence.PROGRAM.of())
     return found(rows, evidence)
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from logmap.evidence.logged import Logged, hits, is_crawled, is_page, is_probe, url, visitors
-from logmap.evidence.page_table import TURNED_AWAY, answered
+from logmap.evidence import doors
+from logmap.evidence.doors import LOGIN_FORM, OWN_PAGE, visitors_of_rows
+from logmap.evidence.logged import Logged, is_crawled, is_page, is_probe, url, visitors
 from logmap.pages import vocabulary as words
-from logmap.pages.answers import MIN_DENIALS, MIN_SHARE_DENIED
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import any_of
 from logmap.traffic.seen import Seen, has_seen
@@ -15,9 +15,10 @@ from logmap.traffic.seen import Seen, has_seen
 FEW_POSTERS = 10
 """A form that more visitors use, and many more than log in, is open to all."""
 FORMS_OF_A_BACK_OFFICE = 5
-MAX_SHARE_OF_PAGES_GUARDED = 0.5
 MIN_PAGES_OF_A_PROXY = 3
 MIN_ADDRESSES_OF_A_CDN = 3
+MANY_ADDRESSES = 6
+MIN_SHARE_SHARED = 0.25
 
 _BACK_OFFICE = rf"^(/[^/?]*)?/{any_of(words.BACK_OFFICES)}/[^?]"
 _OPEN_TO_ALL = rf"(?i)/({any_of(words.LOGINS)}|admin-(ajax|post)|index\.\w+$)"
@@ -33,16 +34,23 @@ class Insiders(NamedTuple):
     """Whether a proxy's addresses stand for everyone's, so that any visitor may be one."""
 
 
-def find_insiders(logged: Logged, writes: pl.DataFrame, offices: pl.DataFrame) -> Insiders:
-    """`offices` are the served URLs that match `back_office_regex`."""
+def find_insiders(logged: Logged, writes: pl.DataFrame, named: pl.DataFrame) -> Insiders:
+    """`named` are the served URLs that match `telling_names`."""
+    offices, forms, own_pages = (
+        named.filter(url.str.contains(regex)) for regex in telling_names(logged.server)
+    )
     writes = _without_public_forms(writes)
-    logins = writes.filter("leads_on")["visitor"].unique()
+    logins = pl.concat([writes.filter("leads_on")["visitor"], doors.passed_a_door(logged)]).unique()
     # These signs are weaker: a scanner gets a 200 from a login form too.
     few = max(FEW_POSTERS, 2 * len(logins))
     posts = writes.filter(_names(words.LOGINS) | (visitor.n_unique().over(path) <= few))
-    insiders = pl.concat(
-        [logins, posts["visitor"], _visitors_of_offices(offices), _let_through(logged)]
-    ).unique()
+    admitted = (
+        doors.let_through(logged),
+        visitors_of_rows(doors.seen_between_refusals(logged)),
+        doors.shown_more_than_the_form(logged, forms),
+    )
+    insiders = pl.concat([logins, posts["visitor"], _visitors_of_offices(offices), *admitted])
+    insiders = insiders.unique()
     are_all = len(insiders) and _is_everyone(insiders, logged)
     if are_all and logins.is_empty() and posts["path"].n_unique() < FORMS_OF_A_BACK_OFFICE:
         return Insiders(logins, logins, are_hidden=False)
@@ -50,7 +58,9 @@ def find_insiders(logged: Logged, writes: pl.DataFrame, offices: pl.DataFrame) -
     is_telling = by_cdn["leads_on"].any() or by_cdn["visitor"].n_unique() >= MIN_ADDRESSES_OF_A_CDN
     is_behind_cdn = is_telling and len(by_cdn) * 2 > len(writes)
     are_hidden = bool(are_all) or is_behind_cdn or _are_crawlers(insiders, logged)
-    return Insiders(insiders, pl.concat([insiders, writes["visitor"]]).unique(), are_hidden)
+    are_hidden |= len(insiders) > 0 and _share_addresses(insiders, logged)
+    suspects = pl.concat([insiders, writes["visitor"], doors.may_have_logged_in(logged, own_pages)])
+    return Insiders(insiders, suspects.unique(), are_hidden)
 
 
 def _names(names: tuple[str, ...]) -> pl.Expr:
@@ -65,36 +75,17 @@ def _without_public_forms(writes: pl.DataFrame) -> pl.DataFrame:
     return writes.join(paths, "path", "semi")
 
 
-def back_office_regex(server: Server) -> str:
-    return "(?i)" + any_of((_BACK_OFFICE,), *(known.back_office for known in server.platforms))
+def telling_names(server: Server) -> tuple[str, str, str]:
+    """Regexes for a back office, a login form and an account's own pages."""
+    offices = any_of((_BACK_OFFICE,), *(known.back_office for known in server.platforms))
+    return f"(?i){offices}", LOGIN_FORM, OWN_PAGE
 
 
 def _visitors_of_offices(rows: pl.DataFrame) -> pl.Series:
     """The visitors who were served a back office's page, unless the server gives anyone those."""
     pages = rows.filter(is_page, ~url.str.contains(_OPEN_TO_ALL))
     pages = pages.filter(~is_crawled, pl.col("is_anonymous"), ~is_probe | url.str.contains("wp-"))
-    return pages.select(visitors.explode().drop_nulls()).to_series()
-
-
-def _let_through(logged: Logged) -> pl.Series:
-    """The visitors who were served a page that often turns others away, where most pages don't."""
-    denials = logged.refusals.filter(answered(*TURNED_AWAY))
-    denials = denials.group_by(url).agg(pl.sum("requests"), denied=pl.min("first"))
-    denials = denials.filter(pl.col("requests") >= MIN_DENIALS)
-    pages = (
-        logged.among(denials["url"])
-        .join(denials, "url")
-        .filter(
-            ~is_crawled,
-            is_page,
-            url != logged.home,
-            pl.col("requests") >= MIN_SHARE_DENIED * hits,
-            pl.col("denied") < pl.col("last"),
-        )
-    )
-    if len(pages) and len(pages) > MAX_SHARE_OF_PAGES_GUARDED * len(logged.pages):
-        pages = pages.clear()
-    return pages.select(visitors.explode().drop_nulls()).to_series()
+    return visitors_of_rows(pages)
 
 
 def _is_everyone(insiders: pl.Series, logged: Logged) -> bool:
@@ -110,3 +101,16 @@ def _are_crawlers(insiders: pl.Series, logged: Logged) -> bool:
     pages = logged.pages.filter(is_crawled, ~has_seen(Seen.PERSON))
     shared = pages.select(visitors.explode().is_in(insiders.implode())).to_series()
     return bool(len(pages) >= MIN_PAGES_OF_A_PROXY and shared.sum() * 2 > len(shared))
+
+
+def _share_addresses(insiders: pl.Series, logged: Logged) -> bool:
+    """Whether crawlers come from the same addresses as people, as through any CDN's many."""
+    rows = pl.concat([logged.sample, logged.among(pl.Series(["/robots.txt"]))])
+    of_crawlers = visitors_of_rows(rows.filter(is_crawled, ~has_seen(Seen.PERSON))).unique()
+    of_people = visitors_of_rows(rows.filter(~is_crawled, has_seen(Seen.PERSON)))
+    shared = of_crawlers.is_in(pl.concat([of_people, insiders]).implode()).sum()
+    # A few may be people who pose as crawlers now and then.
+    enough = (
+        MIN_ADDRESSES_OF_A_CDN if of_crawlers.is_in(insiders.implode()).any() else MANY_ADDRESSES
+    )
+    return bool(shared >= max(enough, MIN_SHARE_SHARED * len(of_crawlers)))

@@ -59,6 +59,8 @@ class Logged:
     """
     refusals: pl.DataFrame
     """The rows of the page table whose `answer` counts against their `url`."""
+    others: pl.DataFrame
+    """The rows of POSTs, and of requests with a dropped parameter that were not served."""
 
     @classmethod
     def gather(cls, rows: pl.DataFrame, server: Server) -> "Logged":
@@ -81,7 +83,8 @@ class Logged:
             served = pl.concat([served.filter(~repeats), merged])
         served = served.with_row_index("row").with_columns(size=smallest_size)
         # The other host and scheme redirect every page, so only the site's own count against one.
-        return cls(server, served, rows.filter(answered(*REFUSALS), pl.col("is_at_home")))
+        refusals = rows.filter(answered(*REFUSALS), pl.col("is_at_home"))
+        return cls(server, served, refusals, rows.filter(answered(Answer.OTHER)))
 
     @property
     def home(self) -> str:

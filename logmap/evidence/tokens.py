@@ -2,7 +2,16 @@
 
 import polars as pl
 
-from logmap.evidence.logged import NOTHING_FOUND, Logged, found, is_crawled, url, visitors
+from logmap.evidence.logged import (
+    NOTHING_FOUND,
+    Logged,
+    found,
+    is_crawled,
+    is_linked,
+    is_recorded,
+    url,
+    visitors,
+)
 from logmap.logs.scanner.adding import SAMPLE_SIZE
 from logmap.pages.evidence import Evidence
 from logmap.traffic.seen import Seen, has_seen
@@ -10,10 +19,13 @@ from logmap.traffic.seen import Seen, has_seen
 MIN_FAMILY = 5
 MIN_SHARE_OF_ONE_LENGTH = 0.8
 FEW_VISITORS = 2
+MIN_CHANGES = 2
 
 _TOKEN = "[A-Za-z0-9]{8,}|[A-Za-z0-9_-]{16,}"
 MAY_HOLD_TOKEN = "[/=][0-9]*[A-Za-z]+[0-9][A-Za-z0-9]*|[A-Za-z0-9]{12}|[a-z][A-Z]"
 _PARTS = rf"^(?<before>.*[/=])(?<token>{_TOKEN})(?<after>/?|\.[a-z]+|/[^/]{{1,12}}/?)$"
+_CHANGE = "[0-9][A-Za-z]|[a-z][A-Z]{2}|[a-z][A-Z][0-9]|[A-Z][a-z][A-Z]"
+"""A turn that names such as `Report2024Final` have once at most."""
 _is_public = has_seen(Seen.SEARCH_CRAWLER).fill_null(False)
 token = pl.col("token")
 
@@ -28,6 +40,18 @@ def judge_tokens(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     )
     rows = rows.with_columns(length=length, siblings=pl.len().over("before", "after"))
     rows = rows.with_columns(alike=pl.len().over("before", "after", "length"))
+    return pl.concat([_in_families(logged, rows), _on_their_own(logged, rows)])
+
+
+def _on_their_own(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
+    """Plainly random links that were passed on: no link or crawler led to them or to a sibling."""
+    is_random = (token.str.count_matches(_CHANGE) >= MIN_CHANGES) & ~token.str.contains("[_-]")
+    is_found = (is_crawled | is_linked).any().over("before", "after")
+    is_unknown = is_recorded & (visitors.list.len() < SAMPLE_SIZE) & logged.has_links
+    return found(rows.filter(is_random, ~is_found, is_unknown), Evidence.TOKEN.of(pl.col("alike")))
+
+
+def _in_families(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     alike = pl.col("alike")
     rows = rows.filter(alike >= MIN_FAMILY, alike >= MIN_SHARE_OF_ONE_LENGTH * pl.col("siblings"))
     if rows.is_empty():

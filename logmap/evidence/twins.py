@@ -10,6 +10,7 @@ from functools import cached_property
 import polars as pl
 
 from logmap.evidence import sizes
+from logmap.evidence.doors import LOGIN_FORM
 from logmap.evidence.logged import (
     Logged,
     hits,
@@ -22,7 +23,6 @@ from logmap.evidence.logged import (
 )
 from logmap.evidence.sizes import BAND, WIDE_BAND
 from logmap.evidence.toolbars import has_toolbar
-from logmap.pages import vocabulary as words
 from logmap.pages.spelling import page_keys
 from logmap.traffic.measures import latest_size
 from logmap.traffic.seen import Seen, has_seen
@@ -37,7 +37,7 @@ MIN_SHARE_OF_A_VARIANT = 0.2
 MIN_SHARE_OF_ONE_SIZE = 0.6
 
 has_insiders = pl.col("has_insiders")
-_is_login_form = url.str.contains(rf"(?i)[/=]{words.any_of(words.LOGINS)}(\.\w+)?/?$")
+_is_login_form = url.str.contains(LOGIN_FORM)
 _insider_saw_more = has_insiders & (largest > size * (1 + BAND)) & ~has_toolbar
 _shape = (
     url.str.replace_all("=[^&]*", "=")

@@ -14,7 +14,7 @@ from logmap.evidence.coverage import is_well_crawled
 from logmap.evidence.endpoints import judge_blank_refusals, judge_endpoints
 from logmap.evidence.events import Events, find_events
 from logmap.evidence.in_place import judge_refusals_in_place
-from logmap.evidence.insiders import back_office_regex, find_insiders
+from logmap.evidence.insiders import find_insiders, telling_names
 from logmap.evidence.logged import (
     FILE_NAME,
     Logged,
@@ -61,9 +61,9 @@ def weigh(
         return Weighed(served, events, [], answers_anything=False)
     logged = replace(logged, refusals=events.refusals)
     # Most URLs interest none of the tests of names, which one search shows.
-    offices = back_office_regex(logged.server)
-    names = OPEN_ENDED, LONG_FORM, TAB, CAPITAL, MAY_HOLD_TOKEN, PROBE, offices, FILE_NAME
-    odd = logged.matching(url.str.contains("|".join(f"(?:{regex})" for regex in names)))
+    telling = _either(telling_names(logged.server))
+    names = OPEN_ENDED, LONG_FORM, TAB, CAPITAL, MAY_HOLD_TOKEN, PROBE, telling, FILE_NAME
+    odd = logged.matching(url.str.contains(_either(names)))
 
     def named(regex: str) -> pl.DataFrame:
         return odd.lazy().filter(url.str.contains(regex)).collect()
@@ -77,7 +77,7 @@ def weigh(
             judge_letter_case(logged, named(CAPITAL)),
         ]
     )
-    seen = witnessed(logged, find_insiders(logged, writes, named(offices)), made_up["row"])
+    seen = witnessed(logged, find_insiders(logged, writes, named(telling)), made_up["row"])
     no_pages = pl.concat([made_up["row"], odd.filter(~is_page | is_document)["row"]])
     stock, maintenance = _judge_sizes(logged, seen, no_pages, referrers)
     probes = odd.filter(is_probe)
@@ -98,6 +98,10 @@ def weigh(
     evidence = seen["evidence"].scatter(*doubts.filter(is_open.gather(doubts["row"])))
     served = with_closed_items(seen.with_columns(evidence))
     return Weighed(served, events, maintenance, answers_anything=not alike.is_empty())
+
+
+def _either(regexes: Sequence[str]) -> str:
+    return "|".join(f"(?:{regex})" for regex in regexes)
 
 
 def _judge_shells(rows: pl.DataFrame, referrers: Callable[[], pl.Series]) -> pl.DataFrame:

@@ -5,7 +5,12 @@ from typing import NamedTuple
 import polars as pl
 
 from logmap.evidence.areas import MANY_VISITORS, with_areas
-from logmap.evidence.coverage import cheap_to_withhold, of_one_circle, standing_out
+from logmap.evidence.coverage import (
+    cheap_to_withhold,
+    favoured_by_insiders,
+    of_one_circle,
+    standing_out,
+)
 from logmap.evidence.insiders import Insiders
 from logmap.evidence.logged import (
     Logged,
@@ -21,6 +26,7 @@ from logmap.evidence.logged import (
 from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
 from logmap.pages.answers import MIN_SHARE_DENIED
 from logmap.pages.evidence import Evidence
+from logmap.pages.vocabulary import PRIVATE_AREAS, any_of
 from logmap.traffic.measures import latest_visitor
 from logmap.traffic.seen import Seen, has_seen
 
@@ -28,6 +34,8 @@ MANY_PAGES = 30
 MIN_SHARE_WELL_VISITED = 0.6
 HITS_TO_A_STRAY_REFUSAL = 20
 MAX_SHARE_REFUSING = 0.1
+
+_PRIVATE_BY_NAME = f"(?i)^/{any_of(PRIVATE_AREAS)}(/|$)"
 
 first, last = pl.col("first"), pl.col("last")
 
@@ -87,7 +95,9 @@ def _find_inside(logged: Logged, known: Insiders, made_up: pl.Series) -> _Inside
         return None
     refuses = url.is_in(_denials(logged)["url"].implode())
     pages, is_real = logged.pages.with_columns(visitors, refuses=refuses), ~_is_among(made_up)
-    hidden = standing_out(_with_counts(pages.filter(is_real), known.suspects))
+    # Many suspects who are innocent would hide what the few insiders show.
+    groups = [known.suspects] + [known.visitors] * (0 < len(known.visitors) < len(known.suspects))
+    hidden = pl.concat(standing_out(_with_counts(pages.filter(is_real), it)) for it in groups)
     if known.visitors.is_empty() and hidden.is_empty():
         return None
 
@@ -95,12 +105,14 @@ def _find_inside(logged: Logged, known: Insiders, made_up: pl.Series) -> _Inside
     is_well_visited = _is_well_visited(by_known)
     guarded = by_known.filter("refuses", insiders > 0, (insiders >= strangers) | is_well_visited)
     circles = of_one_circle(by_known.filter(is_real, is_well_visited))
-    wider = _with_visitors_of(pl.concat([guarded, hidden, circles]), known.visitors)
+    favoured = favoured_by_insiders(by_known.filter(is_real))
+    wider = _with_visitors_of(pl.concat([guarded, hidden, circles, favoured]), known.visitors)
 
     by_area = with_areas(_with_counts(pages, wider), is_well_visited)
     widest = _with_visitors_of(by_area.filter(pl.col("closed") > 0), wider)
 
-    missed = cheap_to_withhold(_with_counts(pages.filter(is_real), widest), len(hidden) > 0)
+    hides_pages = not hidden["url"].str.contains(_PRIVATE_BY_NAME).all()
+    missed = cheap_to_withhold(_with_counts(pages.filter(is_real), widest), hides_pages)
     facts = by_area.select(
         "row",
         "closed",

@@ -137,6 +137,24 @@ LOGINS = _words("""
 """)
 """At the start of any word of a path."""
 
+LOGOUTS = _words("""
+    log[_-]?(out|off) sign[_-]?(out|off) abmeld ausloggen deconnexion cerrar[_-]?sesion uitloggen
+""")
+"""At the start of any word of a path."""
+
+CALLBACKS = _words(r"""
+    (auth|sso|saml|oidc|openid|log-?in|sign-?in|connect|session).*(callback|/complete|/verify)
+    ^/callback/?$ /signin-[a-z]+$ /login/oauth2/code/ /complete/[a-z0-9-]+/$ redirect_uri$
+    magic[_-]?(link|login) /connect/[^/]+/check$ /openid-connect/
+""")
+"""Where a provider of logins, or a mailed link, sends a visitor who has logged in."""
+
+OWN_PAGES = _words("""
+    (my[_-]?)?(accounts?|profile|settings|inbox|notifications|messages|orders|dashboard) me my
+    mein-konto mon-compte mi-cuenta
+""")
+"""As the first or second segment. Some sites show strangers a login form there."""
+
 PUBLIC_FORMS = _words("""
     comment contact kontakt contatt feedback enquir inquir subscri newsletter search buscar suche
     cart basket warenkorb panier carrito wishlist compare poll vote rating review like
