@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from logmap.logs.scanner import hash_table, intern
-from logmap.logs.scanner.digests import fingerprint
+from logmap.logs.scanner.digests import FINGERPRINT_SEEDS, fingerprint
 from logmap.logs.scanner.hash_table import CACHE_LINE, IDENTITY_WORDS, LENGTH_BITS
 from logmap.logs.scanner.machine import PADDING, Bytes, Integers
 from logmap.logs.scanner.targets import drop_values
@@ -24,7 +24,6 @@ _ENTRY_BYTES = 20
 _SHARED_BYTES = 128
 """Several lines may share a short cell, so new texts may outgrow the data by this much each."""
 _ABSORBED_AT_ONCE = 1 << 16
-_FINGERPRINT_SEEDS = (0x243F6A8885A308D3, 0x13198A2E03707345)
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -58,7 +57,7 @@ def fingerprints(texts: pl.Series) -> NDArray[np.uint64]:
     """Hashes that may be stored. Polars' own change from one version to the next."""
     data, cells = as_text_cells(texts)
     hashes = np.zeros(len(texts), np.int64)
-    for seed in _FINGERPRINT_SEEDS:
+    for seed in FINGERPRINT_SEEDS:
         fingerprint(data, cells, seed, hashes)
     return hashes.view(np.uint64)
 

@@ -8,6 +8,7 @@ from logmap.logs.scanner.spans import ALL_BITS, short_word, unpack
 
 LOW_HALF = 0xFFFFFFFF
 ODD = 0x2545F4914F6CDD1D
+FINGERPRINT_SEEDS = (0x243F6A8885A308D3, 0x13198A2E03707345)
 
 _MASKS = np.repeat(np.array([0xFF, 0], np.uint8), STRIDE)
 
@@ -47,16 +48,22 @@ def digest_of(data: Bytes, at: int, length: int, seeds: Digest) -> Digest:
     return low, high
 
 
+@inline
+def fingerprint_of(data: Bytes, at: int, length: int, seed: int) -> int:
+    """A hash of 32 bits. It is stored, so it must never change."""
+    first = short_word(data, at, length) if length < 8 else 0
+    mixed = fold(first ^ seed, length ^ low_product(seed, seed))
+    for start in range(0, length * (length >= 8), STRIDE):
+        for offset in range(0, STRIDE, 16):
+            left = word_of(data, at + start, length - start, offset)
+            right = word_of(data, at + start, length - start, offset + 8)
+            mixed = fold(left ^ seed, right ^ mixed)
+    return low_product(mixed, ODD) >> 32 & LOW_HALF
+
+
 @kernel
 def fingerprint(data: Bytes, cells: Integers, seed: int, hashes: Integers) -> None:
-    """Shift 32 bits of each text's hash into `hashes`. They are stored, so must never change."""
+    """Shift each text's fingerprint into `hashes`."""
     for row in range(len(hashes)):
         at, length = unpack(cells[row])
-        first = short_word(data, at, length) if length < 8 else 0
-        mixed = fold(first ^ seed, length ^ low_product(seed, seed))
-        for start in range(0, length * (length >= 8), STRIDE):
-            for offset in range(0, STRIDE, 16):
-                left = word_of(data, at + start, length - start, offset)
-                right = word_of(data, at + start, length - start, offset + 8)
-                mixed = fold(left ^ seed, right ^ mixed)
-        hashes[row] = hashes[row] << 32 | low_product(mixed, ODD) >> 32 & LOW_HALF
+        hashes[row] = hashes[row] << 32 | fingerprint_of(data, at, length, seed)

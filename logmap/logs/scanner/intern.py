@@ -170,6 +170,7 @@ def refine(lookup: Lookup, codes: Integers) -> None:
 def shorten(data: Bytes, cells: Integers, skip: int, value: int) -> None:
     """End each cell before its first `value`, not counting the first `skip` bytes."""
     for row in range(len(cells)):
+        prefetch_far(data, cells[min(row + 3 * AHEAD, len(cells) - 1)] >> 32, skip)
         at, length = unpack(cells[row])
         if length > skip:
             cells[row] = span(at, find(data, at + skip, at + length, value))

@@ -1,6 +1,6 @@
 """Work out a number from the text of a line's cells."""
 
-from logmap.logs.scanner.digests import fold, word_of
+from logmap.logs.scanner.digests import FINGERPRINT_SEEDS, fold, word_of
 from logmap.logs.scanner.jit import inline, kernel
 from logmap.logs.scanner.machine import Bytes, Integers, first_match, prefetch
 from logmap.logs.scanner.spans import ABSENT, byte, equal, find_far, unpack
@@ -13,7 +13,7 @@ FAR_AHEAD = 200
 NETWORK_GROUPS = 4
 ADDRESS_BITS = 24
 SHORT_TEXT_BYTES = 40
-_SEED, _OTHER_SEED = 0x243F6A8885A308D3, 0x13198A2E03707345
+_SEED, _OTHER_SEED = FINGERPRINT_SEEDS
 
 
 @inline
