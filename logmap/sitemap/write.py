@@ -70,9 +70,7 @@ def _write_text(pages: pl.DataFrame, site: Site, settings: OutputSettings, draft
 
 def _write_xml(pages: pl.DataFrame, site: Site, settings: OutputSettings, draft: Draft) -> Written:
     def shards_of(part: pl.DataFrame) -> list[pl.DataFrame]:
-        return list(
-            render.within_limits(part.with_columns(line=render.elements(part, site, "url")))
-        )
+        return list(render.within_limits(render.with_markup(part, site, "urlset")))
 
     paths = SitemapPaths(settings)
     with closing(map_ahead(shards_of, pages.iter_slices(settings.max_urls), THREADS)) as parts:
@@ -80,7 +78,9 @@ def _write_xml(pages: pl.DataFrame, site: Site, settings: OutputSettings, draft:
         first = next(shards)
         if len(first) < len(pages) or paths.keeps_index:
             return _write_shards(chain([first], shards), site, paths, draft)
-    return Written([settings.path], draft(settings.path, render.urlset(first)))
+    return Written(
+        [settings.path], draft(settings.path, render.xml_document(first, site, "urlset"))
+    )
 
 
 def _write_shards(
@@ -94,7 +94,7 @@ def _write_shards(
         if path.exists() and path.resolve() not in ours:
             message = f"{path} is needed for a part of the sitemap, and logmap didn't write it."
             raise OutputError(message, "Move it, or choose another name with -o.")
-        changed = draft(path, render.urlset(shard, render.SHARD_MARK))
+        changed = draft(path, render.xml_document(shard, site, "urlset", render.SHARD_MARK))
         return path, shard["lastmod"].max(), changed
 
     results = map_ahead(write_shard, enumerate(shards, 1), THREADS)
@@ -103,5 +103,7 @@ def _write_shards(
         {"path": [site.path + quote(path.name) for path in files], "lastmod": dates},
         schema={"path": pl.String, "lastmod": pl.String},
     )
-    content = render.xml_document(render.elements(index, site, "sitemap"), "sitemapindex")
+    content = render.xml_document(
+        render.with_markup(index, site, "sitemapindex"), site, "sitemapindex"
+    )
     return Written([paths.index, *files], draft(paths.index, content) or any(changes))

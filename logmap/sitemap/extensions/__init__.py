@@ -1,13 +1,16 @@
 """Image, video, news, mobile and hreflang elements, kept as markup with fixed prefixes."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import polars as pl
-from lxml import etree
 
 from logmap.series import replace_each
 from logmap.sitemap.protocol import EXTENSION_NAMESPACES
 from logmap.urls.site import Site
+
+if TYPE_CHECKING:
+    from lxml import etree
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _UNESCAPED = {"&amp;": "&", "&#x27;": "'"}
@@ -18,24 +21,27 @@ _PREFIXES = {
 }
 
 
-def _prefix(name: etree.QName) -> str | None:
+def _prefix(name: "etree.QName") -> str | None:
     return _PREFIXES.get((name.namespace or "").partition(":")[2].rpartition("/")[0])
 
 
-def is_extension(name: etree.QName) -> bool:
+def is_extension(name: "etree.QName") -> bool:
     return _prefix(name) is not None
 
 
 @lru_cache(256)
 def prefixed(tag: str) -> str:
     """The name of an element or an attribute, as the schema table spells it."""
+    from lxml import etree
+
     name = etree.QName(tag)
     return f"{prefix}:{name.localname}" if (prefix := _prefix(name)) else tag.replace(_XML, "xml:")
 
 
 def declarations(markup: pl.Series) -> str:
     """The root's attributes for the prefixes in use."""
-    markup = markup.drop_nulls()
+    if (markup := markup.drop_nulls()).is_empty():
+        return ""
     return "".join(
         f' xmlns:{prefix}="{uri}"'
         for prefix, uri in EXTENSION_NAMESPACES.items()
