@@ -16,7 +16,6 @@ from logmap.progress import SILENT, Progress
 from logmap.publishing import guards
 from logmap.reading.guess import Ask
 from logmap.results import Summary
-from logmap.sources.stated import table
 from logmap.sources.stated.entries import Entries
 from logmap.state.store import open_store
 from logmap.urls.site import Site
@@ -43,6 +42,8 @@ def write_sitemap(
     A URL may be relative to `base_url`. A bad optional field is left out, with a warning in the
     summary.
     """
+    from logmap.sources.stated import table
+
     settings = resolve(
         BuildSettings, {"output": output, "base_url": base_url, "max_urls": max_urls}
     )
