@@ -1,6 +1,6 @@
 """Search and rewrite long columns of text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,18 +14,43 @@ Regex = str | tuple[str, ...]
 """A regex, or its alternatives. A literal or an ending is found several times faster alone."""
 
 
-def places_of(values: pl.Series, regex: Regex) -> pl.Series:
-    """The indexes of the values that match `regex`. A lazy frame searches on all cores."""
+def computed(rows: pl.DataFrame, expression: pl.Expr) -> pl.Series:
+    """An expression's values. A lazy frame uses all cores, and leaves constant columns unspread."""
+    return rows.lazy().select(expression).collect().to_series()
+
+
+def rows_where(rows: pl.DataFrame, mask: pl.Series) -> pl.DataFrame:
+    """As `filter`, but constant columns, and long runs of rows that stay, aren't copied."""
+    return rows.hstack([mask.alias("mask")]).lazy().filter("mask").drop("mask").collect()
+
+
+def mask_of(places: pl.Series, length: int) -> pl.Series:
+    """True at these indexes."""
+    return pl.repeat(False, length, eager=True).scatter(places, True)
+
+
+def matching(values: pl.Series, regex: Regex) -> pl.Series:
+    """Whether each value matches `regex`."""
     parts = (regex,) if isinstance(regex, str) else regex
-    matches = pl.any_horizontal(pl.first().str.contains(part) for part in parts)
-    return values.to_frame().lazy().select(matches).collect().to_series().arg_true()
+    return computed(values.to_frame(), pl.any_horizontal(map(pl.first().str.contains, parts)))
+
+
+def places_of(values: pl.Series, regex: Regex) -> pl.Series:
+    """The indexes of the values that match `regex`."""
+    return matching(values, regex).arg_true()
 
 
 def fix_matching(
     values: pl.Series, regex: Regex, fix: Callable[[pl.Series], pl.Series]
 ) -> pl.Series:
     """Apply a costly fix only to the values that match, which are usually few."""
-    places = places_of(values, regex)
+    return fix_at(values, places_of(values, regex), fix)
+
+
+def fix_at(
+    values: pl.Series, places: pl.Series, fix: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    """Apply a costly fix only to the values at these indexes."""
     if places.is_empty():
         return values
     some = values.gather(places)
@@ -46,6 +71,42 @@ def may_repeat(keys: pl.Series | pl.DataFrame) -> pl.Series:
     hashes = keys.hash() if isinstance(keys, pl.Series) else keys.hash_rows()
     ordered = hashes.sort()
     return hashes.is_in(ordered.filter(ordered == ordered.shift()).implode())
+
+
+def merge_repeats(
+    rows: pl.DataFrame,
+    keys: Sequence[str],
+    merge: Callable[[pl.DataFrame], pl.DataFrame],
+    alone: pl.Series | None = None,
+) -> pl.DataFrame:
+    """One row for each combination of `keys`. `merge` groups the few rows that may repeat.
+
+    `alone` marks the rows that are known not to.
+    """
+    if alone is None or not alone.any():
+        repeats = may_repeat(rows[keys])
+    else:
+        places = (~alone).arg_true().filter(may_repeat(rows_where(rows[keys], ~alone)))
+        repeats = mask_of(places, len(rows))
+    if not repeats.any():
+        return rows
+    merged = merge(rows_where(rows, repeats).rechunk())
+    return pl.concat([rows_where(rows, ~repeats), merged[rows.columns]])
+
+
+def take_apart(rows: pl.DataFrame, mask: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows where `mask` is true, and the others. To save memory, it empties `rows`."""
+    masks = mask.rechunk(), (~mask).rechunk()
+
+    def cut(name: str) -> list[pl.Series]:
+        column = columns.pop(name)
+        if column.null_count() == len(column):
+            return [column.new_from_index(0, int(each.sum())) for each in masks]
+        return [column.filter(each) for each in masks]
+
+    columns = {name: rows.drop_in_place(name) for name in rows.columns}
+    first, second = zip(*map_ahead(cut, list(columns), pl.thread_pool_size()), strict=True)
+    return pl.DataFrame(first), pl.DataFrame(second)
 
 
 def replace_each(values: pl.Series, table: dict[str, str]) -> pl.Series:

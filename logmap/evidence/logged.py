@@ -8,9 +8,10 @@ import polars as pl
 from logmap.evidence.page_table import SERVED, Answer, answered
 from logmap.pages import vocabulary as words
 from logmap.pages.assets import is_asset
+from logmap.pages.screen import is_plain
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import any_of
-from logmap.series import may_repeat
+from logmap.series import mask_of, merge_repeats, rows_where
 from logmap.traffic.measures import MEASURES, SAMPLE_COLUMNS, SEEN, smallest_size
 from logmap.traffic.seen import Seen, has_seen
 from logmap.traffic.visitors import sampled
@@ -35,6 +36,7 @@ is_probe = url.str.contains(words.PROBE) & ~url.str.contains(r"%2F|%5C|;")
 
 FILE_NAME = rf"(?i)\.{any_of(*words.ASSETS, words.DOCUMENTS)}$|\.txt$|/{any_of(words.SITE_FILES)}$"
 """It matches each URL without a query that is a document or no page, and a few more."""
+MAY_BE_NO_PAGE = FILE_NAME, "[?]"
 is_page = ~is_asset(url, f"/{any_of(words.SITE_FILES)}")
 
 _OF_A_SERVED_URL = (
@@ -64,24 +66,23 @@ class Logged:
 
     @classmethod
     def gather(cls, rows: pl.DataFrame, server: Server) -> "Logged":
-        """`rows` have a `url`, and `is_at_home` if they are for the site's own host and scheme."""
+        """`rows` have `url`, `is_plain`, and `is_at_home` if host and scheme are the site's own."""
         served = (
             rows.lazy()
             .filter(answered(*SERVED))
             .select(
                 url,
+                is_plain,
                 *_OF_A_SERVED_URL,
                 hits=pl.col("requests") * answered(Answer.HIT, Answer.LOGGED_IN_HIT),
+                size=smallest_size,
                 is_counted=~answered(Answer.BOT_HIT),
                 is_anonymous=answered(Answer.HIT, Answer.PARTIAL, Answer.BOT_HIT),
             )
             .collect()
         )
-        if (repeats := may_repeat(served["url"])).any():
-            merges = *(MEASURES[name] for name in _OF_A_SERVED_URL), hits.sum()
-            merged = served.filter(repeats).group_by(url).agg(*merges, pl.col("^is_.*$").any())
-            served = pl.concat([served.filter(~repeats), merged])
-        served = served.with_row_index("row").with_columns(size=smallest_size)
+        served = merge_repeats(served, ["url"], _merged, alone=served["is_plain"])
+        served = served.lazy().with_row_index("row").collect()
         # The other host and scheme redirect every page, so only the site's own count against one.
         refusals = rows.filter(answered(*REFUSALS), pl.col("is_at_home"))
         return cls(server, served, refusals, rows.filter(answered(Answer.OTHER)))
@@ -94,6 +95,11 @@ class Logged:
         """Some rows of `served`. A lazy search of text uses every core."""
         return self.served.lazy().filter(test).collect()
 
+    def named(self, *regexes: str) -> pl.DataFrame:
+        """The rows of `served` whose URL matches any of the regexes."""
+        places = self.server.screen.places(self.served, "url", *regexes)
+        return rows_where(self.served, mask_of(places, len(self.served)))
+
     def among(self, urls: pl.Series) -> pl.DataFrame:
         """The rows of `served` that have one of these URLs."""
         return self.matching(url.is_in(urls.implode())) if len(urls) else self.served.clear()
@@ -101,7 +107,8 @@ class Logged:
     @cached_property
     def pages(self) -> pl.DataFrame:
         """The served URLs that may be pages."""
-        return self.matching(is_page)
+        no_pages = self.named(*MAY_BE_NO_PAGE).filter(~is_page)["row"]
+        return rows_where(self.served, ~mask_of(no_pages, len(self.served)))
 
     @cached_property
     def sample(self) -> pl.DataFrame:
@@ -123,6 +130,11 @@ class Logged:
     @cached_property
     def sizes_vary(self) -> bool:
         return bool(self.served.select((size.min() < largest.max()).fill_null(False)).item())
+
+
+def _merged(served: pl.DataFrame) -> pl.DataFrame:
+    merges = *(MEASURES[name] for name in _OF_A_SERVED_URL), hits.sum(), pl.col("^is_.*$").any()
+    return served.group_by(url).agg(merges).with_columns(size=smallest_size)
 
 
 def found(rows: pl.DataFrame, evidence: pl.Expr) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """From the sources' rows to a verdict and a priority for every URL."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -9,10 +9,12 @@ from logmap.pages.answers import with_current_answers
 from logmap.pages.evidence import Evidence
 from logmap.pages.frame import NO_DATE, RARE_COLUMNS, Origin, is_stated, merge_pages, page_frame
 from logmap.pages.listings import with_listings
-from logmap.pages.looks import with_looks
+from logmap.pages.looks import regexes_of_looks, with_looks
 from logmap.pages.rules import REASON, RULES, Given, Stage
 from logmap.pages.server import Server
-from logmap.pages.spelling import one_spelling
+from logmap.pages.spelling import one_spelling, respelled_regex
+from logmap.series import computed, rows_where
+from logmap.urls.site import Site
 
 is_listed = pl.col("reason").is_null()
 
@@ -31,7 +33,7 @@ _no_reason = pl.lit(None, REASON)
 
 
 def choose(
-    sources: Iterable[pl.DataFrame],
+    sources: Sequence[pl.DataFrame],
     server: Server,
     settings: RuleSettings,
     own_files: str,
@@ -43,24 +45,29 @@ def choose(
     of the sitemap's files, and `forbidden` is what robots.txt forbids.
     """
     given = Given(server, settings, forbidden)
-    pages = merge_pages(pl.concat(sources, how="diagonal")).with_columns(reason=_no_reason)
+    pages = merge_pages(sources).with_columns(reason=_no_reason)
     if "fetched_at" in pages.columns:  # A remembered visit doesn't list a page by itself.
         pages = with_current_answers(pages.filter(pl.col("sources") != 0))
     columns = [*_RESULT, *(name for name in RARE_COLUMNS if name in pages.columns), "reason"]
     pages = _apply(Stage.SCOPE, pages, given)
     # Some rules go by what is usual on the site, so they must not see other sites' pages.
     is_foreign = ~pages["path"].str.starts_with("/")
-    foreign = pages.filter(is_foreign)
-    pages = pages.filter(~is_foreign) if len(foreign) else pages
-    if pages.select((~is_stated).any()).item():
+    foreign = rows_where(pages, is_foreign)
+    pages = rows_where(pages, ~is_foreign) if len(foreign) else pages
+    if computed(pages, (~is_stated).any()).item():
         pages = _apply(Stage.PRESENCE, pages, given)
-        pages = one_spelling(pages, server.ignores_case, settings.index_files)
+        pages = one_spelling(pages, server, settings.index_files)
         pages = _apply(Stage.SPELLING, pages, given)
         pages = _apply(Stage.PUBLICATION, _described(pages, server, own_files), given)
     pages = _apply(Stage.FINAL, pages, given)
     result = pl.concat(each.lazy().select(columns) for each in (pages, foreign))
     lastmod = pl.col("lastmod")
     return result.with_columns(pl.when(lastmod != NO_DATE).then(lastmod)).sort("path").collect()
+
+
+def searched_in_choosing(site: Site, settings: RuleSettings, own_files: str) -> tuple[str, ...]:
+    """The regexes that `choose` looks for in every path, whatever the site's platforms."""
+    return *regexes_of_looks(Server(site), own_files), respelled_regex(settings.index_files)
 
 
 def judge_by_url(

@@ -4,13 +4,13 @@
 Times are microseconds since 1970.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntFlag, auto
 from typing import NamedTuple
 
 import polars as pl
 
-from logmap.series import may_repeat
+from logmap.series import merge_repeats
 
 
 class Origin(IntFlag):
@@ -57,6 +57,7 @@ def _first_given(column: pl.Expr) -> pl.Expr:
 
 COLUMNS = {
     "sources": Column(bits_for(Origin), 0, pl.Expr.bitwise_or),
+    "is_plain": Column(pl.Boolean, False, pl.Expr.all),
     "lastmod": Column(pl.String, None, _first_given),
     # What the owner states.
     "changefreq": Column(pl.Enum(CHANGE_FREQUENCIES), None, _first_given),
@@ -133,10 +134,12 @@ def merged_columns(pages: pl.DataFrame) -> list[pl.Expr]:
     return [*(column.merge(pl.col(name)) for name, column in COLUMNS.items()), *rare]
 
 
-def merge_pages(pages: pl.DataFrame) -> pl.DataFrame:
+def merge_pages(sources: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """One row for each path."""
-    repeats = may_repeat(pages["path"])
-    if not repeats.any():
-        return pages
-    merged = pages.filter(repeats).group_by("path").agg(merged_columns(pages))
-    return pl.concat([pages.filter(~repeats), merged])
+    pages = pl.concat(sources, how="diagonal")
+    return merge_repeats(
+        pages,
+        ["path"],
+        lambda some: some.group_by("path").agg(merged_columns(pages)),
+        alone=pages["is_plain"] if len(sources) == 1 else None,
+    )

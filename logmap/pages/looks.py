@@ -7,13 +7,14 @@ import polars as pl
 from logmap.pages import vocabulary as words
 from logmap.pages.assets import ARTICLE_NAME, ASSET_NAME
 from logmap.pages.frame import bits_for
+from logmap.pages.screen import Screen
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import any_of
-from logmap.series import fix_matching, places_of
+from logmap.series import fix_matching
 from logmap.urls import secrets
 from logmap.urls.site import Site
 
-path, route = pl.col("path"), pl.col("route")
+path, route, looks = map(pl.col, ("path", "route", "looks"))
 
 
 class Look(IntFlag):
@@ -45,11 +46,20 @@ class Look(IntFlag):
 
 _OF_TITLES = Look.TITLE | Look.BACK_OFFICE | Look.NOT_CONTENT | Look.MANGLED | Look.SECRET
 is_common_topic = path.str.contains(f"^/{any_of(words.COMMON_TOPICS)}/?$")
+_OTHER_ROUTE = "[?;]|//|%2F|%5C"
+_WITH_ANOTHER = {
+    # A second `?` puts a view's parameter inside the value that names the page.
+    Look.FORM: f"={any_of(words.FORMS, words.EDITS)}(&|$)|[?].*[?]{any_of(words.VIEW_PARAMETERS)}=",
+    Look.MANGLED: f"[?].*{any_of(words.INJECTIONS)}",
+    Look.FEED: f"={any_of(words.FEEDS)}(&|$)",
+    Look.DOCUMENT: r"^[^;?@]*\.(pdf|docx?|odt|pptx?|xlsx?|epub)$",
+}
+"""Searched for in the paths that have another look, or another route."""
 _BITS = bits_for(Look)
 
 
 def looks_like(look: Look) -> pl.Expr:
-    return pl.col("looks") & look.value != 0
+    return looks & look.value != 0
 
 
 def _patterns(site: Site, own_files: str) -> dict[Look, str]:
@@ -81,7 +91,6 @@ def _patterns(site: Site, own_files: str) -> dict[Look, str]:
         rf"|./{any_of(words.EDITS)}/?$|/{any_of(words.EDITS, words.SEARCHES)}\.{script}$"
         rf"|{section}{any_of(words.SEARCHES)}(/|$)",
         Look.MONITORING: f"{top}{any_of(words.MONITORING)}(/|$)",
-        Look.TOPIC: f"/{any_of(words.TOPIC_FOLDERS)}/[^/.]+/?$",
     }
 
 
@@ -96,51 +105,74 @@ def _platform_patterns(server: Server) -> dict[Look, str]:
     return {look: any_of(*lists) for look, lists in regexes.items() if any(lists)}
 
 
+def _lone_looks(server: Server, own_files: str) -> list[str]:
+    """The regexes of the looks that may come alone."""
+    patterns = _patterns(server.site, own_files) | _platform_patterns(server)
+    return [f"(?i){regex}" for regex in patterns.values()]
+
+
+def regexes_of_looks(server: Server, own_files: str) -> tuple[str, ...]:
+    """A path that matches none of these is its own route, and has no look."""
+    return *_lone_looks(server, own_files), _OTHER_ROUTE, secrets.SUSPECT
+
+
 def with_looks(pages: pl.DataFrame, server: Server, own_files: str) -> pl.DataFrame:
     """Adds `route` and `looks`. `own_files` is a regex."""
-    site, paths = server.site, pages["path"]
-    patterns, of_platforms = _patterns(site, own_files), _platform_patterns(server)
-    any_look = any_of(tuple(regex for look, regex in patterns.items() if look != Look.TOPIC))
-    any_look = any_of((any_look, *of_platforms.values()))
-    # Most paths are their own route and have no look, which one search shows.
-    places = places_of(paths, f"(?i:{any_look})|[?%;]|//|{secrets.SUSPECT}")
-    some = pl.DataFrame({"place": places, "path": paths.gather(places)})
-    some = some.with_columns(route=_resolved(some["path"]))
+    paths = pages["path"]
+    places = server.screen.candidates(pages, "path", *regexes_of_looks(server, own_files))
+    some = paths.gather(places)
+    routes = fix_matching(some, _OTHER_ROUTE, _resolved)
+    found = _looks(pl.DataFrame({"path": some, "route": routes}), server, own_files)
+    return pages.with_columns(
+        route=paths if routes.equals(some) else paths.clone().scatter(places, routes),
+        looks=pl.zeros(len(pages), _BITS, eager=True).scatter(places, found),
+    )
 
-    tests = {look: route.str.contains(f"(?i){regex}") for look, regex in patterns.items()}
-    # Its regex only keeps these routes, and any section of that name, from being filtered out.
-    tests[Look.MONITORING] = pl.any_horizontal(
+
+def _looks(rows: pl.DataFrame, server: Server, own_files: str) -> pl.Series:
+    """The looks of each `path` with its `route`."""
+    routes = rows.select(route.unique())  # One script may have a million queries.
+    routes = routes[Screen().candidates(routes, "route", *_lone_looks(server, own_files))]
+    bits = _bits(routes, _searches(route, _patterns(server.site, own_files)))
+    of_platforms = _bits(rows, _searches(path, _platform_patterns(server)))
+    rows = rows.with_columns(
+        looks=route.replace_strict(routes["route"], bits, default=0, return_dtype=_BITS)
+        | of_platforms
+        | secrets.carries_secret(rows["path"]).cast(_BITS) * Look.SECRET.value
+    )
+    is_notable = rows.select((looks != 0) | (path != route)).to_series()
+    notable = rows.filter(is_notable)
+    tests = _searches(path, _WITH_ANOTHER) | {
+        Look.TOPIC: route.str.contains(f"(?i)/{any_of(words.TOPIC_FOLDERS)}/[^/.]+/?$"),
+        Look.COMMON_TOPIC: is_common_topic,
+        Look.MONITORING: _is_monitoring(server.site),
+    }
+    notable = notable.with_columns(
+        looks & ~pl.lit(Look.MONITORING.value, _BITS) | _bits(notable, tests)
+    )
+    # A title is words, whatever they look like.
+    kept = pl.when(looks_like(Look.TITLE)).then(looks & _OF_TITLES.value).otherwise(looks)
+    return rows["looks"].scatter(is_notable.arg_true(), notable.select(kept).to_series())
+
+
+def _is_monitoring(site: Site) -> pl.Expr:
+    """Its pattern finds only the candidates, along with any section of the same name."""
+    return pl.any_horizontal(
         (route == site.path + name) & ~route.str.starts_with(f"{site.path}{name}/").any()
         for name in words.MONITORING
     )
-    tests[Look.COMMON_TOPIC] = is_common_topic
-    tests[Look.DOCUMENT] = path.str.contains(r"(?i)^[^;?@]*\.(pdf|docx?|odt|pptx?|xlsx?|epub)$")
-    tests[Look.SECRET] = pl.col("secret")
-    tests[Look.FORM] |= path.str.contains(f"(?i)={any_of(words.FORMS, words.EDITS)}(&|$)")
-    # A second `?` puts a view's parameter inside the value that names the page.
-    tests[Look.FORM] |= path.str.contains(f"(?i)[?].*[?]{any_of(words.VIEW_PARAMETERS)}=")
-    tests[Look.MANGLED] |= path.str.contains(f"(?i)[?].*{any_of(words.INJECTIONS)}")
-    tests[Look.FEED] |= path.str.contains(f"(?i)={any_of(words.FEEDS)}(&|$)")
-    tests |= {look: path.str.contains(f"(?i){regex}") for look, regex in of_platforms.items()}
-    is_secret = pl.col("path").map_batches(secrets.carries_secret, pl.Boolean, is_elementwise=True)
-    bits = pl.sum_horizontal(test.cast(_BITS) * look.value for look, test in tests.items())
-    found = (
-        some.lazy()
-        .with_columns(secret=is_secret)
-        .filter(pl.col("secret") | (path != route) | route.str.contains(f"(?i){any_look}"))
-        .select("place", looks=bits)
-        # A title is words, whatever they look like.
-        .with_columns(
-            looks=pl.when(looks_like(Look.TITLE))
-            .then(pl.col("looks") & _OF_TITLES.value)
-            .otherwise("looks")
-        )
-        .collect()
+
+
+def _searches(text: pl.Expr, patterns: dict[Look, str]) -> dict[Look, pl.Expr]:
+    return {look: text.str.contains(f"(?i){regex}") for look, regex in patterns.items()}
+
+
+def _bits(rows: pl.DataFrame, tests: dict[Look, pl.Expr]) -> pl.Series:
+    """The looks whose tests pass. Each test runs on one core, so its regex is compiled once."""
+    passed = rows.select(
+        (test.cast(_BITS) * look.value).alias(str(look)) for look, test in tests.items()
     )
-    return pages.with_columns(
-        route=paths.clone().scatter(places, some["route"]),
-        looks=pl.zeros(len(pages), _BITS, eager=True).scatter(*found),
-    )
+    return sum(passed, pl.zeros(len(rows), _BITS, eager=True))
 
 
 def _resolved(paths: pl.Series) -> pl.Series:

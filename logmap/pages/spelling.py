@@ -6,8 +6,17 @@ import polars as pl
 
 from logmap.pages.evidence import is_doubted
 from logmap.pages.frame import Origin, is_stated, merged_columns
+from logmap.pages.server import Server
 from logmap.pages.vocabulary import DOCUMENTS, HTML, INDEX_FILES, SERVER_SCRIPTS, any_of
-from logmap.series import fix_matching, may_repeat, replace_each
+from logmap.series import (
+    computed,
+    fix_at,
+    fix_matching,
+    may_repeat,
+    places_of,
+    replace_each,
+    rows_where,
+)
 from logmap.urls.normal_form import SUB_DELIMITERS, escapes, normalise_text
 
 _FILE_WITH_SLASH = rf"(?i)\.{any_of(HTML, SERVER_SCRIPTS, DOCUMENTS)}/(\?|$)"
@@ -16,10 +25,26 @@ TIMES_AS_BUSY = 2
 _DELIMITERS = {escape: mark for mark, escape in escapes(SUB_DELIMITERS + ":@").items()}
 
 
+def respelled_regex(index_files: Sequence[str]) -> str:
+    """A regex for the paths whose key differs from them by more than case and a last slash."""
+    return "|".join(("[?]|//", *_DELIMITERS, _index_file(index_files)))
+
+
+def _index_file(index_files: Sequence[str]) -> str:
+    names = (*INDEX_FILES, "index", *map(normalise_text, index_files))
+    return f"/(?i:{any_of(tuple(map(pl.escape_regex, names)))})$"
+
+
 def page_keys(paths: pl.Series, ignore_case: bool, index_files: Sequence[str] = ()) -> pl.Series:
     """Equal for the spellings of one page."""
-    names = (*INDEX_FILES, "index", *map(normalise_text, index_files))
-    index_file = f"/(?i:{any_of(tuple(map(pl.escape_regex, names)))})$"
+    places = places_of(paths, ("[?]", "//", "|".join(_DELIMITERS), _index_file(index_files)))
+    return _keys(paths, places, ignore_case, index_files)
+
+
+def _keys(
+    paths: pl.Series, respelled: pl.Series, ignore_case: bool, index_files: Sequence[str]
+) -> pl.Series:
+    index_file = _index_file(index_files)
 
     def usual_keys(some: pl.Series) -> pl.Series:
         path, query = some.str.splitn("?", 2).struct.unnest()
@@ -27,9 +52,9 @@ def page_keys(paths: pl.Series, ignore_case: bool, index_files: Sequence[str] = 
         query = fix_matching(query, "&", _in_order)
         return replace_each(path, _DELIMITERS) + ("?" + query).fill_null("")
 
-    keys = fix_matching(paths, ("[?%]", "//", index_file), usual_keys).to_frame().lazy()
     key = pl.first().str.strip_suffix("/")
-    return keys.select(key.str.to_lowercase() if ignore_case else key).collect().to_series()
+    keys = fix_at(paths, respelled, usual_keys).to_frame()
+    return computed(keys, key.str.to_lowercase() if ignore_case else key)
 
 
 def _in_order(queries: pl.Series) -> pl.Series:
@@ -37,14 +62,13 @@ def _in_order(queries: pl.Series) -> pl.Series:
     return queries.str.split("&").list.eval(pl.element().sort()).list.join("&")
 
 
-def one_spelling(
-    pages: pl.DataFrame, ignore_case: bool, index_files: Sequence[str]
-) -> pl.DataFrame:
+def one_spelling(pages: pl.DataFrame, server: Server, index_files: Sequence[str]) -> pl.DataFrame:
     """Merge the spellings of each page that has no `reason` into the best of them.
 
     The others stay as they are, with `is_respelled`.
     """
-    keys = page_keys(pages["path"], ignore_case, index_files)
+    respelled = server.screen.places(pages, "path", respelled_regex(index_files))
+    keys = _keys(pages["path"], respelled, server.ignores_case, index_files)
     rivals = may_repeat(keys) & pages["reason"].is_null()
     if not rivals.any():
         return pages.with_columns(is_respelled=False)
@@ -55,7 +79,7 @@ def one_spelling(
     bare_hits = (hits * path.str.contains(r"^[^?]*/[^/.?]+(\?|$)") * ~_is_index).max().over(key)
     is_stray_folder = (hits * TIMES_AS_BUSY < bare_hits) & ~pl.col("static_file")
     best_first = (
-        pages.filter(rivals)
+        rows_where(pages, rivals)
         .with_columns(key=keys.filter(rivals))
         .sort(
             ~is_stated,
@@ -77,5 +101,5 @@ def one_spelling(
     others = merging.filter(~key.is_first_distinct())
     return pl.concat(
         rows.select(*pages.columns, is_respelled=rows is others)
-        for rows in (pages.filter(~rivals), alone, winners, others)
+        for rows in (rows_where(pages, ~rivals), alone, winners, others)
     )

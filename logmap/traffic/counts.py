@@ -30,6 +30,11 @@ class Counts:
             self._merged[name] = frames[0] if is_merged else merge_rows(frames)
         return self._merged[name]
 
+    def take(self, name: str) -> pl.DataFrame:
+        """A whole table, which is then no longer held here."""
+        self.table(name)
+        return self._merged.pop(name)
+
     def partitions(self, name: str) -> Iterator[pl.DataFrame]:
         """A table in bounded memory, unmerged. All rows of one `spill_by` value are in a frame."""
         return (rows.drop(TENANT) for rows in self._frames(name))

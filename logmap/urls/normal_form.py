@@ -1,5 +1,6 @@
 """Percent-encoding, and RFC 3986's normal form of paths and queries."""
 
+import re
 import string
 from collections.abc import Iterable
 
@@ -47,20 +48,23 @@ _NORMAL_ESCAPES = {
     for low in string.hexdigits
     for character in [chr(int(high + low, 16))]
 } | escapes(all_bytes_but(_IN_PATH + "?"))
+_NEEDLESS_ESCAPE = "|".join(escapes(UNRESERVED).values())
+_ABNORMAL_ESCAPE = f"%([^0-9A-F]|.[^0-9A-F]|.?$)|{_NEEDLESS_ESCAPE}"
+_ABNORMAL_PART = f"{any_but(_IN_PATH + '?%')}|{_ABNORMAL_ESCAPE}"
+ABNORMAL_PATH = f"{any_but(_IN_PATH + '%')}|{_ABNORMAL_ESCAPE}|{_DOT_SEGMENT}"
+"""A regex for the paths that aren't in normal form, and for those with a query."""
 
 
 def normalise_escapes(parts: pl.Series) -> pl.Series:
     """Percent-encode just what a URL may not hold, in upper case. `parts` are ASCII."""
-    return fix_matching(
-        parts, any_but(_IN_PATH + "?"), lambda some: replace_each(some, _NORMAL_ESCAPES)
-    )
+    return fix_matching(parts, _ABNORMAL_PART, lambda some: replace_each(some, _NORMAL_ESCAPES))
 
 
 def normalise_paths(paths: pl.Series) -> pl.Series:
     """RFC 3986's normal form of absolute paths that are already ASCII."""
     return fix_matching(
         paths,
-        f"{any_but(_IN_PATH)}|{_DOT_SEGMENT}",
+        ABNORMAL_PATH,
         lambda some: fix_matching(normalise_escapes(some), _DOT_SEGMENT, _remove_dot_segments),
     )
 
@@ -90,9 +94,11 @@ def normalise_targets(targets: pl.Series) -> pl.Series:
         query = normalise_escapes(query.replace("", None))
         return normalise_paths(path) + ("?" + query).fill_null("")
 
-    return fix_matching(targets, f"{any_but(_IN_PATH)}|{_DOT_SEGMENT}", normalise)
+    return fix_matching(targets, ABNORMAL_PATH, normalise)
 
 
 def normalise_text(text: str) -> str:
     """Spell a pattern or a part of a URL, as someone typed it, the way that URLs are spelled."""
-    return replace_each(pl.Series([as_bytes(text)]), _NORMAL_ESCAPES).item()  # type: ignore[no-any-return]
+    return re.sub(
+        "(?s)%[0-9A-Fa-f]{2}|.", lambda it: _NORMAL_ESCAPES.get(it[0], it[0]), as_bytes(text)
+    )

@@ -1,9 +1,11 @@
 """Sort query parameters into those that name a page, those that track, and the rest."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
 
+from logmap.series import matching
 from logmap.urls.normal_form import normalise_escapes, normalise_text
 
 NUMBERED_PAGES = ("p", "page_id", "cat", "id")
@@ -36,14 +38,19 @@ def classify_queries(queries: pl.Series, keep: Sequence[str], ignore_case: bool)
 
     `parameter` is the name of the first of those, and `parameters` all their names, joined by `&`.
     """
-    distinct = queries.drop_nulls().unique()
+    # Where a parameter names the pages, most queries are plainly kept whole.
+    is_whole = matching(queries, _kept_whole(keep))
+    others = queries.set(is_whole, None)
+    distinct = others.drop_nulls().unique()
     part, name = pl.col("part"), pl.col("name")
     if ignore_case:
         name, keep = name.str.to_lowercase(), [each.lower() for each in keep]
-    is_kept = name.is_in(keep) | name.is_in(NUMBERED_PAGES) & part.str.contains(r"^[^=]*=\d{1,18}$")
+    is_kept = name.is_in(keep) | name.is_in(NUMBERED_PAGES) & part.str.contains(
+        r"^[^=]*=[0-9]{1,18}$"
+    )
     is_other = ~is_kept & ~name.str.contains(_TRACKING) & (part != "")
     # A parameter with no "=" may itself be a value, such as a search or a token.
-    has_name = part.str.contains(rf"^[A-Za-z_][\w.\[\]%-]{{0,30}}=|^{ROUTE_START}")
+    has_name = part.str.contains(rf"^[A-Za-z_][[:word:].\[\]%-]{{0,30}}=|^{ROUTE_START}")
     classes = (
         pl.LazyFrame({"logged": distinct, "spelled": normalise_escapes(distinct)})
         .select("logged", part=pl.col("spelled").str.split("&"))
@@ -67,12 +74,25 @@ def classify_queries(queries: pl.Series, keep: Sequence[str], ignore_case: bool)
             sorts_listing=pl.col("logged").str.contains(_SORTING) & pl.col("removed"),
         )
     )
-    joined = (
-        queries.to_frame("logged").lazy().join(classes, "logged", "left", maintain_order="left")
+    rows = pl.LazyFrame({"logged": others, "query": queries, "is_whole": is_whole})
+    return (
+        rows.join(classes, "logged", "left", maintain_order="left")
+        .select(
+            pl.when("is_whole").then("query").otherwise("kept").alias("kept"),
+            "parameter",
+            "parameters",
+            pl.col("removed", "sorts_listing").fill_null(False),
+        )
+        .collect(engine="in-memory")
     )
-    return joined.select(
-        "kept", "parameter", "parameters", pl.col("removed", "sorts_listing").fill_null(False)
-    ).collect(engine="in-memory")
+
+
+def _kept_whole(keep: Sequence[str]) -> str:
+    """A regex for most of the queries that are in normal form, and lose no parameter."""
+    parts = [f"{name}=[0-9]{{1,18}}" for name in NUMBERED_PAGES]
+    parts += [f"{name}=[[:word:].,:/+-]*" for name in keep if re.fullmatch("(?a)\\w+", name)]
+    part = f"(?:{'|'.join(parts)})"
+    return f"^{part}(&{part})*$"
 
 
 def without_unkept_queries(rows: pl.DataFrame, keep: Sequence[str]) -> pl.DataFrame:
@@ -85,7 +105,7 @@ def without_unkept_queries(rows: pl.DataFrame, keep: Sequence[str]) -> pl.DataFr
         else f"{pl.escape_regex(normalise_text(name))}(=[^&]*)?"
         for name in keep
     )
-    parts = "|".join([*named, *(rf"{name}=\d{{1,18}}" for name in NUMBERED_PAGES)])
+    parts = "|".join([*named, *(rf"{name}=[0-9]{{1,18}}" for name in NUMBERED_PAGES)])
     path = pl.col("path")
     is_kept = path.str.contains(rf"(?i)^[^?]*(\?(({parts})(&|$))+)?$")
     return rows.with_columns(pl.when(is_kept).then(path).otherwise(path.str.replace(r"\?.*", "")))

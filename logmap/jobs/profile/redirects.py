@@ -44,7 +44,7 @@ def live_pages(
     rules, logs = _rules_of_build(settings, site), logs.without_state()
     trials = Trials(logs, [rules], selection, lambda whole: [selection.own(whole)], progress)
     counts = SiteCounts(selection.of_counts(trials.count_once(logs)).own)
-    for found in find_in_counts(counts, site, rules.keep_query):
+    for found in find_in_counts(counts, site, rules, NO_FILE):
         assert found.pages is not None and found.server
         forbidden = (robots or Robots({})).hides_from_search(found.server.ignores_case)
         pages = choose([found.pages], found.server, rules, NO_FILE, forbidden)

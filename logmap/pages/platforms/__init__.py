@@ -7,7 +7,7 @@ from logmap.pages.platforms.record import Platform
 from logmap.pages.vocabulary import PROBE, any_of
 from logmap.series import places_of
 
-__all__ = ["PLATFORMS", "Platform", "recognise"]
+__all__ = ["PLATFORMS", "Platform", "any_sign", "recognise"]
 
 PLATFORMS: tuple[Platform, ...] = (
     *cms.PLATFORMS,
@@ -28,13 +28,13 @@ def recognise(served_paths: pl.Series) -> tuple[Platform, ...]:
     tried against each. Most paths are no sign, but every topic of a forum may be one.
     """
     paths, unseen = served_paths, PLATFORMS
-    while unseen and len(paths := paths.gather(places_of(paths, _any_sign(*unseen)))):
+    while unseen and len(paths := paths.gather(places_of(paths, any_sign(*unseen)))):
         some, paths = paths.head(_EXAMINED_AT_ONCE), paths.slice(_EXAMINED_AT_ONCE)
         # A server with soft 404s answers scanners' probes for any software.
         some = some.filter(~some.str.contains(PROBE))
-        unseen = tuple(it for it in unseen if not some.str.contains(_any_sign(it)).any())
+        unseen = tuple(it for it in unseen if not some.str.contains(any_sign(it)).any())
     return tuple(it for it in PLATFORMS if it not in unseen)
 
 
-def _any_sign(*platforms: Platform) -> str:
+def any_sign(*platforms: Platform) -> str:
     return "(?i)" + any_of(*(platform.signs for platform in platforms))

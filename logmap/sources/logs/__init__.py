@@ -9,4 +9,4 @@ def find(run: SiteRun) -> Iterator[Found]:
     if run.counts:
         from logmap.sources.logs.pages import find_in_counts
 
-        yield from find_in_counts(run.counts(), run.site, run.settings.rules.keep_query)
+        yield from find_in_counts(run.counts(), run.site, run.settings.rules, run.output.url_regex)

@@ -5,7 +5,8 @@ from functools import partial
 
 import polars as pl
 
-from logmap.evidence.logged import REFUSALS, Logged
+from logmap.config.settings import RuleSettings
+from logmap.evidence.logged import MAY_BE_NO_PAGE, REFUSALS, Logged
 from logmap.evidence.page_table import (
     PAGES,
     SERVED,
@@ -20,16 +21,19 @@ from logmap.evidence.parameters import learn_parameters
 from logmap.evidence.referrer_table import REFERRERS, referring_pages
 from logmap.evidence.weigh import weigh
 from logmap.evidence.write_table import WRITES
-from logmap.pages.choose import is_listed
+from logmap.pages.choose import is_listed, searched_in_choosing
 from logmap.pages.evidence import is_doubted
 from logmap.pages.frame import Origin, page_frame
+from logmap.pages.platforms import PLATFORMS, any_sign
+from logmap.pages.screen import Screen, is_plain
 from logmap.pages.server import Server
 from logmap.reading.one_site import SiteCounts
+from logmap.series import computed, fix_at, may_repeat, rows_where, take_apart
 from logmap.sources.found import Found, Precedence
 from logmap.sources.logs.remarks import remarks
 from logmap.traffic.counts import Counts
 from logmap.traffic.seen import Seen, has_seen
-from logmap.urls.normal_form import normalise_paths
+from logmap.urls.normal_form import ABNORMAL_PATH, normalise_paths
 from logmap.urls.queries import name_of
 from logmap.urls.site import Site
 
@@ -41,19 +45,31 @@ requests = pl.col("requests")
 _DENIALS = *TURNED_AWAY, Answer.CHALLENGED
 
 
-def find_in_counts(counts: SiteCounts, site: Site, keep_query: Sequence[str]) -> Iterator[Found]:
-    """The site's pages, and then other hosts', which only `--pages` and the summary show."""
+def find_in_counts(
+    counts: SiteCounts, site: Site, settings: RuleSettings, own_files: str
+) -> Iterator[Found]:
+    """The site's pages, and then other hosts', which only `--pages` and the summary show.
+
+    `own_files` is a regex for the names of the sitemap's files.
+    """
     if len(counts.own.table(PAGES)):
-        yield _own_pages(counts.own, site, keep_query)
+        searched = ABNORMAL_PATH, any_sign(*PLATFORMS), *MAY_BE_NO_PAGE
+        screen = Screen(frozenset([*searched, *searched_in_choosing(site, settings, own_files)]))
+        yield _own_pages(counts.own, site, settings.keep_query, screen)
     if counts.other_hosts:
-        yield _other_hosts_pages(counts.other_hosts, site, keep_query)
+        yield _other_hosts_pages(counts.other_hosts, site, settings.keep_query)
 
 
-def _own_pages(counts: Counts, site: Site, keep_query: Sequence[str]) -> Found:
+def _own_pages(counts: Counts, site: Site, keep_query: Sequence[str], screen: Screen) -> Found:
     learned = learn_parameters(counts.table(PAGES), keep_query)
     keep = [*keep_query, *learned]
-    rows = _spelled(counts.table(PAGES), keep, site)
-    server = Server(site, bool(rows["ignores_case"].any()), platforms_in(rows), tuple(learned))
+    rows = _spelled(counts.take(PAGES), keep, site, screen)
+    # With the plain pages in one run, a filter that keeps them all needn't copy them.
+    plain, rest = take_apart(rows, computed(rows, is_plain & answered(*SERVED)))
+    rows = pl.concat([plain, rest])
+    server = Server(
+        site, bool(rows["ignores_case"].any()), platforms_in(rest), tuple(learned), screen=screen
+    )
     logged = Logged.gather(rows, server)
     weighed = weigh(
         logged,
@@ -61,8 +77,8 @@ def _own_pages(counts: Counts, site: Site, keep_query: Sequence[str]) -> Found:
         lambda: referring_pages(counts.table(REFERRERS), server, keep),
         keep_query,
     )
-    pages = _as_pages(rows, weighed.served, weighed.events.refusals)
-    summary = {"parameters": _ignored_parameters(rows)}
+    pages = _as_pages(rest, weighed.served, weighed.events.refusals)
+    summary = {"parameters": _ignored_parameters(rest)}
     review = partial(_parameters_in_use, learned) if learned else None
     return Found(pages, Precedence.LOGGED, summary, *remarks(weighed, rows), server, review)
 
@@ -75,22 +91,34 @@ def _parameters_in_use(learned: Sequence[str], pages: pl.DataFrame) -> Found:
 
 
 def _other_hosts_pages(counts: Counts, site: Site, keep_query: Sequence[str]) -> Found:
-    rows = _spelled(counts.table(PAGES), keep_query, site)
+    rows = _spelled(counts.table(PAGES), keep_query, site, Screen())
     origin = pl.format("{}://{}", scheme.cast(pl.String).fill_null(site.scheme), host)
     pages = rows.lazy().select(path=origin + pl.col("url"), hits=_hits)
     hosts = _origins(rows)["host"].unique(maintain_order=True).head(HOSTS_SHOWN).to_list()
     return Found(page_frame(pages, Origin.LOG), Precedence.LOGGED, {"other_hosts": hosts})
 
 
-def _spelled(rows: pl.DataFrame, keep: Sequence[str], site: Site) -> pl.DataFrame:
-    """The rows that have a path, with their `url` in normal form, and with `is_at_home`."""
-    rows = with_kept_queries(rows, keep).filter(pl.col("path").str.starts_with("/"))
+def _spelled(rows: pl.DataFrame, keep: Sequence[str], site: Site, screen: Screen) -> pl.DataFrame:
+    """The rows that have a path, with their `url` in normal form, `is_plain` and `is_at_home`."""
+    rows = with_kept_queries(rows, keep)
+    if not (has_path := rows["path"].str.starts_with("/").fill_null(False)).all():
+        rows = rows_where(rows, has_path)
+    rows = rows.with_columns(is_plain=screen.plain(rows["path"]) & rows["query"].is_null())
+    paths = fix_at(rows["path"], screen.places(rows, "path", ABNORMAL_PATH), normalise_paths)
+    rows = rows.with_columns(paths)
+    has_queries = rows["query"].null_count() < len(rows)
+    urls = computed(rows, url_of_row) if has_queries else paths
+    is_alone = ~may_repeat(urls) if rows["is_plain"].any() else False
+    return rows.with_columns(is_plain & is_alone, url=urls, is_at_home=_is_at_home(rows, site))
+
+
+def _is_at_home(rows: pl.DataFrame, site: Site) -> pl.Series | bool:
+    """Whether each row is for the site's own host and scheme, or for those that serve the most."""
+    if rows["host"].null_count() == rows["scheme"].null_count() == len(rows):
+        return True
     serving = _origins(rows).filter(pl.col("hits") > 0).head(1)
     hosts, schemes = [site.host, *serving["host"]], [site.scheme, *serving["scheme"]]
-    is_at_home = (host.is_in(hosts) & scheme.is_in(schemes)).fill_null(True)
-    rows = rows.with_columns(normalise_paths(rows["path"]), is_at_home=is_at_home)
-    has_queries = rows["query"].null_count() < len(rows)
-    return rows.with_columns(url=url_of_row if has_queries else "path")
+    return computed(rows, (host.is_in(hosts) & scheme.is_in(schemes)).fill_null(True))
 
 
 def _count(*answers: Answer) -> pl.Expr:
@@ -115,6 +143,7 @@ def _as_pages(rows: pl.DataFrame, served: pl.DataFrame, refusals: pl.DataFrame) 
     for_pages = served.lazy().select(
         "hits",
         "evidence",
+        "is_plain",
         path="url",
         served="is_counted",
         served_to_strangers="is_anonymous",

@@ -1,0 +1,53 @@
+"""Search a site's URLs once for everything that any test looks for, so that tests skip the rest.
+
+A search costs about the same for one regex as for many, and most URLs match none.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from logmap.series import matching, places_of
+
+FEW_URLS = 10_000
+MIN_URLS = 50_000
+"""For fewer, compiling the one large regex takes longer than it saves."""
+
+is_plain = pl.col("is_plain")
+"""Whether a row's URL is known to match none of the screen's regexes, and not to repeat."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    regexes: frozenset[str] = frozenset()
+
+    def plain(self, urls: pl.Series) -> pl.Series:
+        """Whether each URL is known to match none of the regexes."""
+        if len(urls) < MIN_URLS or not self.regexes:
+            return pl.repeat(False, len(urls), eager=True)
+        return ~matching(urls, _either(sorted(self.regexes)))
+
+    def places(self, rows: pl.DataFrame, column: str, *regexes: str) -> pl.Series:
+        """The indexes of the rows that match any of the regexes.
+
+        One that the screen lacks is searched for in every row, so no match is ever lost.
+        """
+        urls, known = rows[column], [each for each in regexes if each in self.regexes]
+        if not (known and "is_plain" in rows.columns and rows["is_plain"].any()):
+            return places_of(urls, _either(regexes))
+        rest = ~rows["is_plain"]
+        places = rest.arg_true().filter(matching(urls.filter(rest), _either(known)))
+        if unknown := [each for each in regexes if each not in known]:
+            return pl.concat([places, places_of(urls, _either(unknown))]).unique().sort()
+        return places
+
+    def candidates(self, rows: pl.DataFrame, column: str, *regexes: str) -> pl.Series:
+        """As `places`, but all of a few rows, which cost less to examine than to sift."""
+        if len(rows) < FEW_URLS:
+            return pl.int_range(len(rows), dtype=pl.get_index_type(), eager=True)
+        return self.places(rows, column, *regexes)
+
+
+def _either(regexes: Iterable[str]) -> str:
+    return "|".join(f"(?:{regex})" for regex in regexes)
