@@ -35,8 +35,11 @@ MARGIN = 12 * _HOUR
 """A log that comes this near the period is read. A slow request is logged long after its time."""
 MAX_DISORDER = 6 * _HOUR
 MIN_ROTATIONS = 5
-MIN_BYTES, MIN_FILE_BYTES = 32 << 20, 128 << 10
+QUICKLY_READ_BYTES = 256 << 20
+"""Of text. Reading so much adds about a tenth of a second, and leaves no doubt."""
+MIN_FILE_BYTES = 128 << 10
 """Of text. Less is read about as quickly as it is sampled."""
+FEW_EDITED = 0.1
 
 HEAD_BYTES = 16 << 10
 SAMPLE_BYTES, MIN_SAMPLES, MAX_SAMPLE_GAP = 2 << 10, 16, 1 << 20
@@ -64,14 +67,15 @@ def outside_period(logs: Sequence[Log], period: Period | None) -> dict[str, str]
         if isinstance(log.source, LocalFile) and log.format.has(Field.TIME):
             series[without_rotation(log.source.name)].append(log)
     long = [each for each in series.values() if _is_worth_a_look(each)]
-    if sum(text_bytes(log) for each in long for log in each) < MIN_BYTES:
+    if sum(text_bytes(log) for each in long for log in each) < QUICKLY_READ_BYTES:
         return {}
     reader, found = Reader(), dict[str, str]()
     for each in long:
         seen = filter(None, (_look_at(log, reader) for log in each))
         rotations = sorted(seen, key=lambda rotation: rotation.first)
         if len(rotations) >= MIN_ROTATIONS and _is_regular(rotations, period):
-            found |= {file.name: OUTSIDE for file in _outside(rotations, period)}
+            outside = set(_outside(rotations, period)) - _edited([it.file for it in rotations])
+            found |= {it.file.name: OUTSIDE for it in rotations if it.file in outside}
     return found
 
 
@@ -115,6 +119,21 @@ def _outside(rotations: Sequence[_Rotation], period: Period) -> Iterator[LocalFi
     untouched = [file for file in earlier if file.modified // 1000 < period.start]
     yield from untouched if 2 * len(untouched) >= len(earlier) else earlier
     yield from later
+
+
+def _edited(files: Sequence[LocalFile]) -> set[LocalFile]:
+    """The files, of some in the order of their lines, that were written to out of turn.
+
+    Copies may be made in any order. Of those, only the last one written can be suspected.
+    """
+    edited, soonest_later = set(), _NEVER
+    for file in reversed(files):
+        if file.modified > soonest_later:
+            edited.add(file)
+        soonest_later = min(soonest_later, file.modified)
+    if len(edited) <= max(NEIGHBOURS, FEW_EDITED * len(files)):
+        return edited
+    return {max(files, key=lambda file: file.modified)}
 
 
 def _may_be_joined(file: LocalFile, near: Sequence[LocalFile]) -> bool:

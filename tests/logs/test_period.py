@@ -20,7 +20,7 @@ PERIOD = {"since": DATE, "until": DATE}
 
 @pytest.fixture(autouse=True)
 def small_logs_are_worth_skipping(monkeypatch):
-    monkeypatch.setattr(period, "MIN_BYTES", 0)
+    monkeypatch.setattr(period, "QUICKLY_READ_BYTES", 0)
     monkeypatch.setattr(period, "MIN_FILE_BYTES", 0)
     monkeypatch.setattr(period, "HEAD_BYTES", 2000)
 
@@ -142,10 +142,15 @@ def test_a_gzip_member_that_was_added_is_read():
 
 @both
 @pytest.mark.slow
-def test_an_old_log_that_was_written_to_lately_is_read(is_packed):
+@pytest.mark.parametrize("day", [1, 10])
+@pytest.mark.parametrize("dating", ["server", "copied", "copied backwards"])
+def test_a_stray_line_that_was_put_in_afterwards_is_found(is_packed, day, dating):
     days, stray = {day: lines_of(day) for day in DAYS}, line("/stray", hours=24 * WANTED)
-    days[1] = [*days[1][:50], stray, *days[1][50:]]
-    os.utime(rotate(days, is_packed)[1], (4e9, 4e9))
+    days[day] = [*days[day][:50], stray, *days[day][50:]]
+    names = rotate(days, is_packed)
+    for each, name in names.items() if dating != "server" else ():
+        os.utime(name, (3e9 + (each if dating == "copied" else -each),) * 2)
+    os.utime(names[day], (4e9, 4e9))
     assert found()[0] == paths_of([*lines_of(WANTED), stray])
 
 
