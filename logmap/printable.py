@@ -6,3 +6,8 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def encodable(name: str) -> str:
+    """A file's name, with any bytes that were not UTF-8 spelled as `printable` does."""
+    return name.encode(errors="backslashreplace").decode()

@@ -23,9 +23,10 @@ def scan(paths: Paths, **options: Unpack[RequestKeywords]) -> pl.LazyFrame:
     """
     settings = resolve(RequestSettings, {"logs": paths, **options})
     logs = LogSet(settings.read)
-    for warning in logs.about_skipped():
+    selection = logs.select_named(settings.selection.site)
+    for warning in logs.warnings():
         logger.warning("%s", warning)
-    return logs.requests(logs.select_named(settings.selection.site), on_log_read=_warn)
+    return logs.requests(selection, on_log_read=_warn)
 
 
 def _warn(log: Log, account: Account) -> None:

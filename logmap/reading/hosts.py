@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from logmap.traffic.counts import Counts, requests_by_tenant
+from logmap.traffic.plan import Plan, Served, Table
 from logmap.traffic.tenants import TENANT, Tenant
 from logmap.urls.site import is_public_host
 
@@ -14,6 +15,23 @@ SMALL_SHARE = 0.01
 MIN_FOREIGN_REQUESTS, MIN_FOREIGN_SHARE = 2, 0.1
 
 path = pl.col("path")
+
+
+def _answers(requests: pl.DataFrame) -> pl.DataFrame:
+    is_served = pl.col("status").is_in([200, 206, 304]) & (pl.col("method") == "GET")
+    return requests.select(is_served=is_served.fill_null(False))
+
+
+_CONTEXT = "method", "status"
+HOSTS_PLAN = Plan(
+    tables=(
+        Table("tenants", (), _CONTEXT, _answers, measures=()),
+        Table("paths", "path", _CONTEXT, _answers, measures=(), is_lazy=True),
+    ),
+    query_values=(),
+    served=Served("paths", pl.col("is_served")),
+)
+"""Enough for the tests below, where a command counts nothing else."""
 
 
 def served_hosts(counts: Counts, beyond_home: bool = False) -> dict[str, int]:

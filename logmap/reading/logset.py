@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import replace
 from functools import cache, partial, reduce
 
@@ -13,14 +14,16 @@ from logmap.errors import UsageError
 from logmap.logs.account import Account
 from logmap.logs.bystanders import about_unreadable
 from logmap.logs.fields import REQUEST_SCHEMA, Field
+from logmap.logs.pieces import text_bytes
 from logmap.logs.survey import Log
 from logmap.progress import SILENT, Progress
 from logmap.reading import nightly
 from logmap.reading.finding import find_logs
 from logmap.reading.groups import LogGroups
+from logmap.reading.hosts import HOSTS_PLAN
 from logmap.reading.one_site import Selection
 from logmap.reading.passes import Pass, Task, count_logs
-from logmap.reading.period import outside_period
+from logmap.reading.period import QUICKLY_READ_BYTES, outside_period
 from logmap.reading.samples import SAMPLE_SIZES, sample, tally_sample
 from logmap.results import BadLine, LogSummary, ReadSummary, Summary
 from logmap.state import bookmarks
@@ -88,8 +91,22 @@ class LogSet:
         return Selection(site, self.groups, self.settings, is_strict)
 
     def select_named(self, host: str | None) -> Selection:
-        """The requests of the site that `--site` names, or all."""
-        return self.select(Site.named(host) if host else None)
+        """The requests of the site that `--site` names, or all, for `requests` to give."""
+        selection = self.select(Site.named(host) if host else None)
+        if selection.may_doubt(self.logs):
+            self._warnings += selection.doubt_hostless(self._hosts(selection), self.logs)
+        return selection
+
+    def _hosts(self, selection: Selection) -> Counts:
+        """What each host was served. Of large logs, a sample will do if all its lines name one."""
+        is_large = sum(map(text_bytes, self.logs)) > QUICKLY_READ_BYTES
+        if is_large or not self.can_reread:
+            sampled = self.count_sample(
+                replace(HOSTS_PLAN, tables=HOSTS_PLAN.tables[1:]), selection
+            )
+            if not self.can_reread or all(it.host or it.iis_site for it in sampled.tenants()):
+                return sampled
+        return copy(self).count(HOSTS_PLAN, SILENT, selection)  # The copy takes the accounts.
 
     def sample(
         self, columns: Sequence[str], selection: Selection, size: int = SAMPLE_SIZES[-1]
@@ -204,9 +221,9 @@ class LogSet:
         """A warning if `requests` gave no row for the site that `--site` names."""
         return [f"The logs have no requests for {host}."] if host and not self.selected else []
 
-    def about_skipped(self) -> list[str]:
-        """Warnings for the files that may hold requests, but can't be read."""
-        return list(about_unreadable(self._skipped))
+    def warnings(self) -> list[str]:
+        """Those that are about no one log's lines, such as for the files that can't be read."""
+        return [*about_unreadable(self._skipped), *self._warnings]
 
     def _note_rows(self, count: int) -> None:
         self.selected += count
@@ -245,7 +262,7 @@ class LogSet:
             summary.warnings += _warnings_about(name, account)
         del summary.first_bad_lines[BAD_LINES_SHOWN:]
         summary.blank_and_header_lines = summary.lines - summary.requests - summary.bad_lines
-        summary.warnings += [*self.about_skipped(), *self._warnings]
+        summary.warnings += self.warnings()
         return summary
 
     def report_to(self, summary: Summary, no_bots: bool) -> None:

@@ -9,9 +9,11 @@ from logmap.config.settings import ReadSettings
 from logmap.errors import UsageError
 from logmap.logs.fields import Field
 from logmap.logs.survey import Log
+from logmap.printable import encodable
 from logmap.reading.groups import LogGroups
 from logmap.reading.hosts import shares_logs
 from logmap.state.facts import SEVERAL_HOSTS
+from logmap.traffic.columns import FILE
 from logmap.traffic.counts import Counts, requests_by_tenant
 from logmap.traffic.networks import mask_address
 from logmap.traffic.tenants import Tenant, group_of
@@ -50,6 +52,7 @@ class Selection:
         self._other_groups = groups.others_than(site, is_strict) if site else {}
         tables = {name.upper(): Site.parse(url).bare_host for name, url in settings.iis_base_urls}
         self._own_iis_sites = {name for name in tables if site and tables[name] == site.bare_host}
+        self._hostless_test: pl.Expr | None = None
         self._other_iis_sites = tables.keys() - self._own_iis_sites if site else set()
 
     def why_skip(self, log: Log) -> str | None:
@@ -156,10 +159,30 @@ class Selection:
             ]
         return [log for log in logs if not self.why_skip(log)]
 
+    def _is_surely_own(self, log: Log) -> bool:
+        """Whether a log's lines with no host are the site's, whatever other lines show."""
+        host = self._site.bare_host if self._site else None
+        return not host or bool(log.iis_site) or self._groups.is_named_for(group_of(log), host)
+
+    def may_doubt(self, logs: Collection[Log]) -> bool:
+        """Whether `doubt_hostless` could change the selection."""
+        return not (self._iis_sites or all(map(self._is_surely_own, self.of_logs(logs))))
+
+    def doubt_hostless(self, counts: Counts, logs: Collection[Log]) -> list[str]:
+        """Have `of_lines` drop the lines that `of_counts` would. Returns the warnings."""
+        tenants = counts.tenants()
+        if not (self._site and shares_logs(self._site.bare_host, counts, tenants)):
+            return []
+        own = [encodable(log.source.name) for log in logs if self._is_surely_own(log)]
+        is_named = pl.col("host").is_not_null() | pl.col("site").is_not_null()
+        self._hostless_test = is_named | pl.col(FILE).is_in(own) if own else is_named
+        doubtful = {each: tenants[each] for each in self._doubtful(counts, tenants)}
+        return SiteCounts(counts, doubtful=doubtful).warnings
+
     def of_lines(self) -> pl.Expr | None:
         """True for the requests among those of `of_logs`, or None if all are."""
         host, iis_site = pl.col("host"), pl.col("site").str.to_uppercase()
-        tests = []
+        tests = [] if self._hostless_test is None else [self._hostless_test]
         if self._iis_sites:
             tests.append(iis_site.is_in(self._iis_sites))
         if self._other_iis_sites:

@@ -6,6 +6,7 @@ import polars as pl
 
 from logmap.files.source import Source
 from logmap.logs.fields import REQUEST_SCHEMA
+from logmap.printable import encodable
 from logmap.traffic.agents import BOTS, describe_agents
 from logmap.urls.normal_form import normalise_paths
 from logmap.urls.secrets import without_session_ids
@@ -32,8 +33,8 @@ def logged_columns(columns: Iterable[str]) -> list[str]:
 
 
 def file_of(source: Source) -> pl.Expr:
-    """The column `file`. A name on disk need not be UTF-8."""
-    return pl.lit(source.name.encode(errors="surrogateescape").decode(errors="replace")).alias(FILE)
+    """The column `file`."""
+    return pl.lit(encodable(source.name)).alias(FILE)
 
 
 def section_of(url: pl.Expr) -> pl.Expr:

@@ -14,6 +14,7 @@ from logmap.files.source import container_of
 from logmap.logs.fields import Field
 from logmap.logs.pieces import Piece
 from logmap.logs.survey import Log
+from logmap.printable import encodable
 from logmap.traffic.networks import mask_address
 from logmap.urls.site import bare_host
 
@@ -75,7 +76,7 @@ def group_of(log: Log | Piece) -> str:
         return ""
     container = container_of(log.source)
     name = without_rotation(container) + without_rotation(log.source.name[len(container) :])
-    return name.encode(errors="backslashreplace").decode()  # A name on disk need not be UTF-8.
+    return encodable(name)
 
 
 def without_rotation(path: str) -> str:

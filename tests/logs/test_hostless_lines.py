@@ -1,8 +1,10 @@
 """Lines that name no host, in logs whose other lines do."""
 
+import polars as pl
 import pytest
 
 import logmap
+from logmap.reading import logset
 from tests.support.helpers import BASE, browsed, line, locations, write_log
 
 OWN, OTHER = "www.example.com", "hr.example.org"
@@ -75,3 +77,29 @@ def test_a_run_for_every_site_gives_them_to_none():
     write_log("logs/access.log", named(OWN, ["/a"]) + named(OTHER, ["/pay"]))
     logmap.build("logs", output="{site}.xml")
     assert [url.rpartition("/")[2] for url in locations("example.com.xml")] == ["a"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize("other, kept", [(["/pay"], []), (["/a"], ["/salaries"])])
+def test_rows_are_those_that_a_build_counts(other, kept, is_large, monkeypatch, caplog):
+    monkeypatch.setattr(logset, "QUICKLY_READ_BYTES", 0 if is_large else 1 << 30)
+    monkeypatch.setattr(logset, "COUNTED_SAMPLE", 1)
+    write_log(f"logs/{OWN}-\udce9.log", hostless(["/old"]))
+    write_log(
+        "logs/all.log", hostless(["/salaries"]) * 40 + named(OWN, ["/a"]) + named(OTHER, other)
+    )
+    expected = {"/a", "/old", *kept}
+    assert {f"/{path}" for path in listed("logs")} == expected
+    assert set(logmap.scan("logs", site=OWN).collect()["path"]) == expected
+    for sql in ("SELECT path FROM requests", "SELECT path, count(*) FROM requests GROUP BY 1"):
+        assert set(logmap.query(sql, "logs", site=OWN)["path"]) == expected
+    warnings = logmap.export("logs", "a.parquet", site=OWN).warnings
+    assert set(pl.read_parquet("a.parquet")["path"]) == expected
+    warned = [text for text in (*caplog.messages, *warnings) if "count for none: 4,800" in text]
+    assert len(warned) == (0 if kept else 4)
+
+
+def test_a_name_that_is_not_utf_8_has_one_spelling():
+    write_log("caf\udce9.log", [line("/a")])
+    assert logmap.query("SELECT file FROM requests", "*.log").item() == r"caf\udce9.log"
