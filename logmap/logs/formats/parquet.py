@@ -4,16 +4,18 @@ import io
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import polars as pl
 import pyarrow as pa
 
 from logmap.errors import InputError, input_errors
+from logmap.files.local_file import LocalFile
 from logmap.files.source import Source
 from logmap.files.streams import OnRead, read_up_to
 from logmap.logs.account import Account
-from logmap.logs.arrow import BlockMaker
 from logmap.logs.fields import REQUEST_SCHEMA, Field
 from logmap.logs.format import Extent
 from logmap.logs.layout import Dialect
@@ -24,6 +26,8 @@ SITES = "logmap.sites"
 """Keys of the file's metadata, for what the columns can't say."""
 
 _MAGIC = b"PAR1"
+_makers: WeakKeyDictionary[Reader, dict[Dialect, Any]] = WeakKeyDictionary()
+"""Each thread keeps its buffers from piece to piece, since fresh memory is slow."""
 
 
 @dataclass(frozen=True)
@@ -55,11 +59,15 @@ class ParquetFormat:
         """The rows of the row groups that start within the extent."""
         from pyarrow import parquet  # Slow to load.
 
+        from logmap.logs.arrow import BlockMaker
+
         names = {field: field.name.lower() for field in fields if self.has(field)}
         texts = [name for name in names.values() if REQUEST_SCHEMA[name] == pl.String]
-        maker = BlockMaker(self.dialect)
+        makers = _makers.setdefault(reader, {})
+        maker = makers[self.dialect] = makers.get(self.dialect) or BlockMaker(self.dialect)
         with _opened(extent.source) as stored, parquet_errors(extent.source):
-            file = parquet.ParquetFile(stored, read_dictionary=texts)
+            metadata = _metadata(extent.source) if isinstance(extent.source, LocalFile) else None
+            file = parquet.ParquetFile(stored, metadata=metadata, read_dictionary=texts)
             for number, size in _row_groups(file.metadata, extent):
                 group = file.read_row_group(number, list(names.values()), use_threads=False)
                 for batch in group.to_batches():
@@ -75,6 +83,15 @@ class ParquetFormat:
         self, source: Source, reader: Reader, fields: tuple[Field, ...], account: Account
     ) -> Iterator[Block]:
         return self.blocks(Extent(source, 0, None), reader, fields, account, None)
+
+
+@lru_cache(4)
+def _metadata(source: LocalFile) -> Any:
+    """The footer, which all the pieces of a file need."""
+    from pyarrow import parquet
+
+    with _opened(source) as stored:
+        return parquet.read_metadata(stored)
 
 
 def _row_groups(metadata: Any, extent: Extent) -> Iterator[tuple[int, int]]:

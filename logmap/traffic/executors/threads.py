@@ -19,11 +19,13 @@ from logmap.traffic.tally import Tallier, Tally
 def tally_on_threads(
     pieces: Sequence[Piece], plan: Plan, read: ReadSettings, progress: Progress
 ) -> Tally:
-    if len(pieces) < pl.thread_pool_size():
-        pieces = [replace(piece, has_spare_core=True) for piece in pieces]
     # What can't be cut goes first, largest first, so that the threads end together. Small files
     # keep their order, since lines count faster in the order of their times.
-    queue = deque(sorted(pieces, key=lambda piece: 0 if piece.stop else -(piece.size >> 20)))
+    ordered = sorted(pieces, key=lambda piece: 0 if piece.stop else -(piece.size >> 20))
+    cores = pl.thread_pool_size()
+    in_full_rounds = len(pieces) - len(pieces) % cores
+    queue = deque(ordered[:in_full_rounds])
+    queue.extend(replace(piece, has_spare_core=True) for piece in ordered[in_full_rounds:])
     stopping = threading.Event()
 
     def next_pieces() -> Iterator[Piece]:
@@ -36,7 +38,7 @@ def tally_on_threads(
             raise CancelledError
         progress.advance(size)
 
-    threads = max(1, min(pl.thread_pool_size(), len(pieces)))
+    threads = max(1, min(cores, len(pieces)))
     pool = ThreadPoolExecutor(threads)
     try:
         futures = [
