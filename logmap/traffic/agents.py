@@ -70,6 +70,7 @@ class _Patterns(NamedTuple):
     regexes: dict[str, Kind]
 
 
+_PLAIN_TEXT = re.compile(r"(?:[^\\.^$*+?()\[\]{}|]++|\\[^\w\\])++")
 _LIST_OF_BOTS = "crawleruseragents/crawler-user-agents.json"
 _CRAWLER_TAGS = ("search-engine", "ai-crawler", "seo", "archiver", "academic")
 """Of the bots that find pages by their links. Others are sent to a page, or run by its owner."""
@@ -94,8 +95,8 @@ def _patterns(*wanted_tags: str) -> _Patterns:
             continue
         is_search = "search-engine" in tags
         kind = Kind.AI if "ai-crawler" in tags else Kind.SEARCH if is_search else Kind.BOT
-        if re.fullmatch(r"(\\\W|[^\\.^$*+?()\[\]{}|])+", pattern):
-            texts[re.sub(r"\\(.)", r"\1", pattern)] = kind
+        if _PLAIN_TEXT.fullmatch(pattern):
+            texts[pattern.replace("\\", "")] = kind
         else:
             regexes[pattern] = kind
     return _Patterns(dict(sorted(texts.items(), key=lambda item: -len(item[0]))), regexes)
