@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from logmap.logs.cells import lines_longer_than
+from logmap.logs.cells import lines_with_length
 from logmap.logs.fields import Field
 from logmap.logs.reader import Block
 from logmap.logs.scanner.machine import Integers
@@ -46,7 +46,7 @@ def write_table(pages: Table) -> Table:
 
 
 def _all_but_gets(block: Block) -> Integers:
-    return lines_longer_than(block, Field.METHOD, len("GET"))
+    return lines_with_length(block, Field.METHOD, least=len("POST"))
 
 
 def _as_visitors(rows: pl.DataFrame) -> pl.DataFrame:

@@ -5,9 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from logmap.logs.fields import Field
-from logmap.logs.reader import Block
+from logmap.logs.reader import MAX_LINE_BYTES, Block
 from logmap.logs.scanner.machine import Integers
-from logmap.logs.scanner.traits import empty_where_short_text_starts
+from logmap.logs.scanner.selection import empty_where_text_starts, select_by_length
+
+SHORT_AGENT_BYTES = 40
 
 
 def numbers(block: Block, field: Field) -> Integers:
@@ -35,12 +37,17 @@ def lines_with_text(block: Block, field: Field, among: Integers) -> Integers:
     return among.compress(lengths > 0)
 
 
-def lines_longer_than(block: Block, field: Field, length: int) -> Integers:
-    """The indexes of the lines whose text field has more than `length` bytes."""
-    return np.flatnonzero(block.cells[field, : block.size].astype(np.uint32) > length)
+def lines_with_length(
+    block: Block, field: Field, least: int, most: int = MAX_LINE_BYTES
+) -> Integers:
+    """The indexes of the lines whose text field has from `least` to `most` bytes."""
+    lines = np.empty(block.size, np.int64)
+    return lines[: select_by_length(block.cells[field, : block.size], least, most, lines)]
 
 
 def drop_paths_of_agent(block: Block, name: bytes) -> None:
     """Empty the path of each line whose user agent is `name`, of up to 8 bytes, and a version."""
-    agents, word = block.cells[Field.AGENT, : block.size], int.from_bytes(name, "little")
-    empty_where_short_text_starts(block.data, agents, word, len(name), block.cells[Field.PATH])
+    lines = lines_with_length(block, Field.AGENT, len(name), SHORT_AGENT_BYTES)
+    agents, paths = block.cells[Field.AGENT], block.cells[Field.PATH]
+    word = int.from_bytes(name, "little")
+    empty_where_text_starts(block.data, agents, word, len(name), paths, lines)

@@ -16,9 +16,10 @@ from logmap.logs.envelopes import Envelope, Lines, unwrapped
 from logmap.logs.fields import Field
 from logmap.logs.formats.w3c import FIELDS_DIRECTIVE, redeclared
 from logmap.logs.layout import Dialect, Layout, LineFormat, program
-from logmap.logs.scanner.cut import HASH, cut
+from logmap.logs.scanner.cut import HASH, SCRATCH_ROWS, cut
 from logmap.logs.scanner.faults import CAN_GUARD
 from logmap.logs.scanner.machine import PADDING, Bytes, Integers
+from logmap.logs.scanner.selection import keep_lines
 from logmap.logs.window import Window
 
 BLOCK_BYTES = 8 << 20
@@ -51,8 +52,7 @@ class Block(NamedTuple):
 
     def keep(self, rows: Integers, fields: tuple[Field, ...]) -> "Block":
         """The block with only these rows, moved to its start in place."""
-        for field in fields:
-            self.cells[field, : len(rows)] = self.cells[field].take(rows)
+        keep_lines(self.cells, np.array(fields, np.int64), rows)
         return self._replace(size=len(rows))
 
 
@@ -95,7 +95,7 @@ class Reader:
         self._buffer = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)  # No memory until written.
         self._data = np.frombuffer(self._buffer, np.uint8)
         self._starts, self._ends = np.zeros((2, MAX_ROWS), np.int64)
-        self._cells = np.zeros((len(Field) + 3, MAX_ROWS), np.int64)
+        self._cells = np.zeros((len(Field) + SCRATCH_ROWS, MAX_ROWS), np.int64)
         self._accepted = np.zeros(MAX_ROWS, np.bool_)
         self._window: Window | None = None
 

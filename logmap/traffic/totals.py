@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from logmap.logs.fields import Field
+from logmap.logs.fields import Field, fields_of
 from logmap.logs.layout import Dialect
 from logmap.logs.reader import Block
 from logmap.logs.scanner import adding
@@ -15,7 +15,7 @@ from logmap.logs.scanner.adding import SAMPLE_SIZE, TOP, Words
 from logmap.logs.scanner.dictionary import Dictionary, grown
 from logmap.logs.scanner.intern import Lookup
 from logmap.logs.scanner.machine import Integers
-from logmap.traffic.measures import LEAST, SAMPLE_COLUMNS, SEEN, SUMS
+from logmap.traffic.measures import LEAST, SAMPLE_COLUMNS, SEEN, SUMS, columns_read
 from logmap.traffic.seen import Sightings
 
 _MEASURED = Field.TIME, Field.BYTES, Field.STATUS, Field.CLIENT
@@ -35,6 +35,7 @@ class Totals:
         self.dictionary = Dictionary(len(self._names) + (SAMPLE_SIZE // 2 if words.latest else 0))
         self._width = self.dictionary.width
         self._by_context = np.zeros(0, np.int64)
+        self._read = fields_of(["time", *columns_read(measures)])
         self._sightings = Sightings(dialect)
 
     @property
@@ -83,7 +84,10 @@ class Totals:
         return words, words.view(np.int32), self._width, self._words
 
     def _lines(self, block: Block, lines: Integers | slice) -> adding.Lines:
-        time, size, status, client = (block.cells[field, lines] for field in _MEASURED)
+        # Gathering a field that no measure reads would cost a cache miss for each line.
+        time, size, status, client = (
+            block.cells[field, lines if field in self._read else slice(0)] for field in _MEASURED
+        )
         return block.data, time, size, status, client
 
     def _set_seen(self) -> None:

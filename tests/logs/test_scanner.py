@@ -12,14 +12,14 @@ import numpy as np
 from logmap.logs.scanner.targets import drop_values
 data, spans = np.zeros(200, np.uint8), np.zeros(0, np.int64)
 # The array is a slice, so that the unchecked run overruns into memory that we own.
-drop_values(data[:20], np.array([10 << 32 | 10]), data, spans, 0)
+drop_values(data[:20], np.array([10 << 32 | 10]), np.array([0]), data, spans, 0)
 """
 COMPILATIONS = """
 import sys
 import numpy as np
 from logmap.logs.scanner.targets import drop_values
 data, spans = np.zeros(200, np.uint8), np.zeros(0, np.int64)
-drop_values(data, np.array([10]), data, spans, 0)
+drop_values(data, np.array([10]), np.array([0]), data, spans, 0)
 print(int("numba" in sys.modules))
 """
 BUILD = """

@@ -40,6 +40,7 @@ from logmap.logs.scanner.tails import FAILED, find_hosts, refuse_splices
 from logmap.logs.scanner.targets import split_requests, split_targets
 
 HASH = ord("#")
+SCRATCH_ROWS = 3
 SHARED_CELLS = 256
 """The size of a block's memo: the cell of `GET`, and at odd places those of some statuses."""
 
@@ -116,8 +117,12 @@ def _run_layout(
                 column[line] = step[3]
         elif op == Op.ACCEPT:
             flags = accepted[first:last]
+            is_any = False
             for line in range(count):
                 flags[line] = cursors[line] != FAILED
+                is_any |= flags[line]
+            if not is_any:
+                return
         elif op == Op.MORE:
             signs = ALL_BITS
             for line in range(count):
@@ -151,6 +156,44 @@ def _run_layout(
                 column[line] = 0
 
 
+@subroutine
+def _try_other_layouts(
+    data: Bytes,
+    starts: Integers,
+    ends: Integers,
+    program: Program,
+    cells: Integers,
+    accepted: Flags,
+    first: int,
+    last: int,
+    max_length: int,
+) -> int:
+    """Try the later layouts on the refused lines of a batch. Returns how many stay refused.
+
+    Those lines are gathered at the end of the arrays, so that each layout takes them together.
+    """
+    steps, bounds, pictures = program
+    aside = len(starts) - LINES_AT_ONCE
+    for other in range(1, len(bounds)):
+        stop = aside
+        for row in range(first, last):
+            starts[stop], ends[stop] = starts[row], ends[row]
+            stop += not accepted[row]
+        if stop == aside or other + 1 == len(bounds):
+            break
+        layout = steps[bounds[other] : bounds[other + 1]]
+        _run_layout(data, starts, ends, layout, pictures, cells, accepted, aside, stop, max_length)
+        row = first
+        for tried in range(aside, stop):
+            if accepted[tried]:
+                while starts[row] != starts[tried]:
+                    row += 1
+                accepted[row] = True
+                for field in range(len(cells) - SCRATCH_ROWS):
+                    cells[field, row] = cells[field, tried]
+    return stop - aside
+
+
 @kernel
 def cut(
     data: Bytes,
@@ -167,13 +210,13 @@ def cut(
     """Cut the whole lines of `data[at:stop]`, until the arrays are full.
 
     Returns where to go on, the number of lines, how many were accepted, and whether it stopped
-    early, after a refused line that starts with the eight bytes `stop_word`. The last three rows
+    early, after a refused line that starts with the eight bytes `stop_word`. The last SCRATCH_ROWS
     of `cells` are scratch space.
     """
     steps, bounds, pictures = program
     cells[-3, -SHARED_CELLS:] = ABSENT
     done = refused = 0
-    while at < stop and done + LINES_AT_ONCE <= len(starts):
+    while at < stop and done + 2 * LINES_AT_ONCE <= len(starts):
         first = done
         room = first + LINES_AT_ONCE
         count = 0
@@ -185,19 +228,17 @@ def cut(
         done += count
         layout = steps[bounds[0] : bounds[1]]
         _run_layout(data, starts, ends, layout, pictures, cells, accepted, first, done, max_length)
-        flags = accepted[first:done]
+        flags, good = accepted[first:done], 0
         for line in range(count):
-            if flags[line]:
-                continue
-            row = first + line
-            if load(data, starts[row], ALL_BITS) == stop_word:
-                return starts[row + 1] if row + 1 < done else at, row + 1, row - refused, True
-            other = 1
-            while not flags[line] and other + 1 < len(bounds) and starts[row] < ends[row]:
-                layout = steps[bounds[other] : bounds[other + 1]]
-                _run_layout(
-                    data, starts, ends, layout, pictures, cells, accepted, row, row + 1, max_length
-                )
-                other += 1
-            refused += not flags[line]
+            good += flags[line]
+        if good == count:
+            continue
+        last = first
+        while last < done and (accepted[last] or load(data, starts[last], ALL_BITS) != stop_word):
+            last += 1
+        refused += _try_other_layouts(
+            data, starts, ends, program, cells, accepted, first, last, max_length
+        )
+        if last < done:
+            return starts[last + 1] if last + 1 < done else at, last + 1, last - refused, True
     return at, done, done - refused, False

@@ -13,6 +13,7 @@ from logmap.logs.scanner import hash_table, intern
 from logmap.logs.scanner.digests import FINGERPRINT_SEEDS, fingerprint
 from logmap.logs.scanner.hash_table import CACHE_LINE, IDENTITY_WORDS, LENGTH_BITS
 from logmap.logs.scanner.machine import PADDING, Bytes, Integers
+from logmap.logs.scanner.selection import select_by_length
 from logmap.logs.scanner.targets import drop_values
 from logmap.series import from_arrow
 
@@ -212,4 +213,6 @@ class ValueDropper:
         self._spans = (lengths.cumsum() - lengths) << 32 | lengths
 
     def apply(self, data: Bytes, queries: Integers, spare: int) -> None:
-        drop_values(data, queries, self._names, self._spans, spare)
+        lines = np.empty_like(queries)
+        lines = lines[: select_by_length(queries, 1, LENGTH_BITS, lines)]
+        drop_values(data, queries, lines, self._names, self._spans, spare)

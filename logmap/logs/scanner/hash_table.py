@@ -21,7 +21,7 @@ from logmap.logs.scanner.machine import (
     prefetch_far,
     store,
 )
-from logmap.logs.scanner.spans import ALL_BITS, byte, unpack
+from logmap.logs.scanner.spans import ALL_BITS, byte, copy, unpack
 
 CACHE_LINE = 64
 BUCKET_ENTRIES = 12
@@ -85,13 +85,6 @@ def _file(buckets: Bytes, hashed: int, code: int) -> None:
         hashed += 4 * CACHE_LINE
 
 
-@inline
-def _copy(source: Bytes, at: int, target: Bytes, to: int, length: int) -> None:
-    for offset in range(0, length, 16):
-        store(target, to + offset, load(source, at + offset, ALL_BITS))
-        store(target, to + offset + 8, load(source, at + offset + 8, ALL_BITS))
-
-
 @subroutine
 def code_of(data: Bytes, at: int, key: int, identity: Digest, table: Table) -> int:
     """Find the entry, or add it with its text, which is at `at`."""
@@ -113,7 +106,7 @@ def code_of(data: Bytes, at: int, key: int, identity: Digest, table: Table) -> i
     _file(buckets, hashed, code)
     records[code * width], records[code * width + 1] = identity
     keys[code], starts[code + 1] = key, starts[code] + length
-    _copy(data, at, texts, starts[code], length)
+    copy(data, at, texts, starts[code], length)
     return code
 
 
@@ -144,6 +137,6 @@ def recall(entries: Entries, first: int, tag: int, offsets: Integers, text: Byte
             code, _ = unpack(keys[code])
         length = keys[code] & LENGTH_BITS
         if written + length + 16 <= len(text):
-            _copy(texts, starts[code], text, written, length)
+            copy(texts, starts[code], text, written, length)
         written += length
         offsets[row + 1] = written

@@ -13,6 +13,7 @@ from logmap.logs.scanner.machine import (
     load_item,
     lowest_bit,
     match_bits,
+    store,
 )
 
 BACKSLASH = ord("\\")
@@ -107,3 +108,11 @@ def equal(left: Bytes, left_at: int, right: Bytes, right_at: int, length: int) -
         done += same
         if (same < STRIDE) | (done >= length):
             return done >= length
+
+
+@inline
+def copy(source: Bytes, at: int, target: Bytes, to: int, length: int) -> None:
+    """Copy whole words, so up to 15 bytes more than `length`."""
+    for offset in range(0, length, 16):
+        store(target, to + offset, load(source, at + offset, ALL_BITS))
+        store(target, to + offset + 8, load(source, at + offset + 8, ALL_BITS))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from logmap.logs.scanner.jit import inline, kernel, subroutine
-from logmap.logs.scanner.machine import Bytes, Integers, load, prefetch
-from logmap.logs.scanner.spans import ABSENT, byte, equal, find, find_far, span, unpack
-from logmap.logs.scanner.traits import FAR_AHEAD
+from logmap.logs.scanner.machine import Bytes, Integers, load, prefetch_far
+from logmap.logs.scanner.selection import AHEAD
+from logmap.logs.scanner.spans import ABSENT, byte, copy, equal, find, find_far, span, unpack
 from logmap.logs.scanner.values import is_digit
 
 SPACE, SLASH, COLON, QUESTION_MARK, AMPERSAND, EQUALS, ASTERISK, UPPER_A, UPPER_Z = b" /:?&=*AZ"
@@ -108,9 +108,9 @@ def _is_among(data: Bytes, start: int, length: int, names: Bytes, name_spans: In
 
 @kernel
 def drop_values(
-    data: Bytes, queries: Integers, names: Bytes, name_spans: Integers, spare: int
+    data: Bytes, queries: Integers, lines: Integers, names: Bytes, name_spans: Integers, spare: int
 ) -> None:
-    """Shorten `a=1&b=2` to `a=&b=`, but for the values of `names`.
+    """Shorten `a=1&b=2` to `a=&b=` in these lines, but for the values of `names`.
 
     With no `=`, a digit is taken to start a value: `v17` becomes `v*`. In `/a/b` and `a/b`, the
     name is `/`. The results are written from `spare` on, or in place if that is 0.
@@ -119,12 +119,12 @@ def drop_values(
     for name in name_spans:
         lengths |= 1 << (name & 63)
     written = spare
-    for row in range(len(queries)):
-        ahead, ahead_length = unpack(queries[min(row + FAR_AHEAD, len(queries) - 1)])
-        prefetch(data, ahead * (ahead_length > 0), 0)
+    for index in range(len(lines)):
+        ahead, size = unpack(queries[lines[min(index + AHEAD, len(lines) - 1)]])
+        prefetch_far(data, ahead, 0)
+        prefetch_far(data, ahead, size)
+        row = lines[index]
         at, length = unpack(queries[row])
-        if not length:
-            continue
         end = at + length
         start = written = written if spare else at
         while at < end:
@@ -139,6 +139,9 @@ def drop_values(
             named = may_be_named and _is_among(data, name_at, keep - name_at, names, name_spans)
             is_bare = keep == stop and not named
             keep = stop if named else min(keep + (not is_route), stop)
+            if spare and not is_bare:  # Room to spare allows whole words.
+                copy(data, at, data, written, keep - at)
+                written, at = written + keep - at, keep
             while at < keep:
                 is_last = is_bare and is_digit(byte(data, at))
                 data[np.uint64(written)] = ASTERISK if is_last else byte(data, at)

@@ -1,18 +1,15 @@
 """Work out a number from the text of a line's cells."""
 
 from logmap.logs.scanner.digests import FINGERPRINT_SEEDS, fold, word_of
-from logmap.logs.scanner.jit import inline, kernel
-from logmap.logs.scanner.machine import Bytes, Integers, first_match, prefetch
-from logmap.logs.scanner.spans import ABSENT, byte, equal, find_far, unpack
+from logmap.logs.scanner.jit import inline, kernel, subroutine
+from logmap.logs.scanner.machine import Bytes, Integers, first_match
+from logmap.logs.scanner.spans import byte, equal, find_far, unpack
+from logmap.logs.scanner.values import EACH_BYTE
 
 SLASH, COLON, COMMA, DOT, OPEN_BRACKET, CLOSE_BRACKET = b"/:,.[]"
 HOST_BYTES_AT_LEAST = len("https://")
-AHEAD = 40
-FAR_AHEAD = 200
-"""For loops that pass over most lines."""
 NETWORK_GROUPS = 4
 ADDRESS_BITS = 24
-SHORT_TEXT_BYTES = 40
 _SEED, _OTHER_SEED = FINGERPRINT_SEEDS
 
 
@@ -35,6 +32,24 @@ def _address_end(data: Bytes, at: int, end: int) -> int:
 @inline
 def hash_address(data: Bytes, at: int, length: int) -> int:
     """A number above 0 that fits in ADDRESS_BITS. It is stored, so it must never change."""
+    first, second = word_of(data, at, length, 0), word_of(data, at, length, 8)
+    # In a comma or a colon, but in no digit or dot, bit 3 is set and bits 1 and 2 differ.
+    signs = first >> 2 & (first ^ first >> 1) | second >> 2 & (second ^ second >> 1)
+    is_plain = (signs & 2 * EACH_BYTE == 0) & (length <= 16)
+    return (
+        _finish(fold(first ^ _SEED, second ^ _OTHER_SEED))
+        if is_plain
+        else _hash_any(data, at, length)
+    )
+
+
+@inline
+def _finish(mixed: int) -> int:
+    return max(mixed * _OTHER_SEED >> 32 & (1 << ADDRESS_BITS) - 1, 1)
+
+
+@subroutine
+def _hash_any(data: Bytes, at: int, length: int) -> int:
     if min(first_match(data, at, COLON), first_match(data, at, COMMA)) < length:
         end = at + length
         at += byte(data, at) == OPEN_BRACKET
@@ -43,7 +58,7 @@ def hash_address(data: Bytes, at: int, length: int) -> int:
     while True:
         mixed = fold(word_of(data, at, length, 0) ^ _SEED, word_of(data, at, length, 8) ^ mixed)
         if length <= 16:
-            return max(mixed * _OTHER_SEED >> 32 & (1 << ADDRESS_BITS) - 1, 1)
+            return _finish(mixed)
         at, length = at + 16, length - 16
 
 
@@ -51,21 +66,6 @@ def hash_address(data: Bytes, at: int, length: int) -> int:
 def hash_addresses(data: Bytes, cells: Integers, hashes: Integers) -> None:
     for line in range(len(cells)):
         hashes[line] = hash_address(data, *unpack(cells[line]))
-
-
-@kernel
-def empty_where_short_text_starts(
-    data: Bytes, texts: Integers, word: int, size: int, cells: Integers
-) -> None:
-    """Empty each cell whose line's text is short, and starts with the `size` bytes of `word`."""
-    for line in range(len(texts)):
-        at, length = unpack(texts[min(line + FAR_AHEAD, len(texts) - 1)])
-        prefetch(data, at * (length <= SHORT_TEXT_BYTES), 0)
-        at, length = unpack(texts[line])
-        # Times a truth value: a long text's bytes are not fetched, and that takes no branch.
-        is_short = (size <= length) & (length <= SHORT_TEXT_BYTES)
-        if is_short & (word_of(data, at * is_short, size, 0) == word):
-            cells[line] = ABSENT
 
 
 @inline
