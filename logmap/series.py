@@ -19,9 +19,18 @@ def computed(rows: pl.DataFrame, expression: pl.Expr) -> pl.Series:
     return rows.lazy().select(expression).collect().to_series()
 
 
-def rows_where(rows: pl.DataFrame, mask: pl.Series) -> pl.DataFrame:
+def with_computed(
+    rows: pl.DataFrame, *columns: pl.Expr, **named: pl.Expr | bool | str
+) -> pl.DataFrame:
+    """As `with_columns`, which would copy all of a frame that is in several chunks."""
+    return rows.lazy().with_columns(*columns, **named).collect()
+
+
+def rows_where(rows: pl.DataFrame, test: pl.Series | pl.Expr) -> pl.DataFrame:
     """As `filter`, but constant columns, and long runs of rows that stay, aren't copied."""
-    return rows.hstack([mask.alias("mask")]).lazy().filter("mask").drop("mask").collect()
+    if isinstance(test, pl.Expr):
+        return rows.lazy().filter(test).collect()
+    return rows.hstack([test.alias("mask")]).lazy().filter("mask").drop("mask").collect()
 
 
 def mask_of(places: pl.Series, length: int) -> pl.Series:

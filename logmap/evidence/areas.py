@@ -12,6 +12,7 @@ from logmap.evidence.logged import (
     url,
 )
 from logmap.pages.evidence import FOR_INSIDERS, Evidence, shows
+from logmap.series import rows_where
 
 MIN_CLOSED_PAGES = 3
 MIN_SHARE_CLOSED = 0.7
@@ -22,10 +23,10 @@ REFUSING_PAGES_TO_A_SLIP = 20
 MANY_VISITORS = 3
 
 _AREAS = (
-    url.str.extract(r"^(/[a-z]{2}(-[a-z]{2})?)?/[^/?]+/", 0),
+    url.str.extract(r"^(?:/[a-z]{2}(?:-[a-z]{2})?)?/[^/?]+/", 0),
     url.str.extract(r"^/[^/?]+/[^/?]+/", 0),
     url.str.extract(r"^([^?]*/[^/?]+/[^/?]+/)[^/?]").str.replace_all("[0-9]+", "0"),
-    url.str.extract(r"^[^?]*\?([^&=]*=[^&]*&)?", 0),
+    url.str.extract(r"^[^?]*\?(?:[^&=]*=[^&]*&)?", 0),
 )
 """Ways to group pages: by their first folder, their first two, their own, and their script."""
 _ITEM = "^[^0-9]*[/=][0-9]+"
@@ -83,7 +84,7 @@ def with_closed_items(served: pl.DataFrame) -> pl.DataFrame:
     """
     is_closed = shows(*FOR_INSIDERS) | shows(Evidence.TWIN) & pl.col("has_insiders")
     item = url.str.extract(_ITEM, 0).alias("item")
-    closed = served.filter(is_closed).filter(url.str.contains(f"{_ITEM}[^/]*/?$"))
+    closed = rows_where(served, is_closed).filter(url.str.contains(f"{_ITEM}[^/]*/?$"))
     if closed.is_empty():
         return served
     kin = served.lazy().filter(

@@ -14,7 +14,9 @@ from logmap.evidence.logged import (
     is_linked,
     is_uncrawled,
     strangers,
+    visitor_count,
     visitors,
+    visitors_of_rows,
 )
 from logmap.logs.scanner.adding import SAMPLE_SIZE
 from logmap.traffic.measures import SAMPLE_COLUMNS
@@ -91,10 +93,9 @@ def of_one_circle(pages: pl.DataFrame) -> pl.DataFrame:
     shared = few.with_columns(alike=pl.len().over(SAMPLE_COLUMNS))
     shared = shared.filter(pl.col("alike") >= MIN_PAGES_OF_A_CIRCLE)
     if not shared.is_empty():  # Busy visitors meet on some pages by chance.
-        busy = pages["visitors"].explode().value_counts()
-        members = (
-            shared.select("row", "alike", "visitors").explode("visitors").join(busy, "visitors")
-        )
+        everyone = visitors_of_rows(pages)
+        busy = everyone.filter(everyone.is_in(visitors_of_rows(shared).implode())).value_counts()
+        members = shared.select("row", "alike", visitors).explode("visitors").join(busy, "visitors")
         by_chance = members.filter(pl.col("count") > PAGES_TO_ONE_SHARED * pl.col("alike"))
         shared = shared.join(by_chance, "row", "anti")
     shared = shared.drop("alike")
@@ -138,6 +139,6 @@ def _at_levels(pages: pl.DataFrame, levels: pl.DataFrame) -> pl.DataFrame:
 
 def is_well_crawled(pages: pl.DataFrame) -> bool:
     """Whether crawlers have fetched most of those pages that people read."""
-    read = pages.filter(_is_read(visitors.list.len()))
+    read = pages.filter(_is_read(visitor_count))
     count, share = read.select(is_crawled.sum(), share=is_crawled.mean()).row(0)
     return bool(count >= MIN_CRAWLED and share >= MIN_SHARE_CRAWLED)

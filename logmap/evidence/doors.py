@@ -16,7 +16,8 @@ from logmap.evidence.logged import (
     largest,
     size,
     url,
-    visitors,
+    visitor_count,
+    visitors_of_rows,
 )
 from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
 from logmap.evidence.sizes import BAND, WIDE_BAND
@@ -35,10 +36,6 @@ LOGIN_FORM = rf"(?i)[/=]{any_of(words.LOGINS)}(\.\w+)?/?$"
 OWN_PAGE = rf"(?i)^(/[^/?]*)?/{any_of(words.OWN_PAGES)}(\.\w+|/[^?]*)?$"
 
 _by_people = has_seen(Seen.PERSON) & ~is_crawled
-
-
-def visitors_of_rows(rows: pl.DataFrame) -> pl.Series:
-    return rows.select(visitors.explode().drop_nulls()).to_series()
 
 
 def passed_a_door(logged: Logged) -> pl.Series:
@@ -92,7 +89,7 @@ def seen_between_refusals(logged: Logged) -> pl.DataFrame:
     is_between = (pl.col("since") < pl.col("last")) & (pl.col("until") > pl.col("first"))
     pages = logged.among(refusals["url"]).join(refusals, "url")
     pages = pages.filter(is_between, is_page, ~is_probe, "is_anonymous", url != logged.home)
-    is_public = is_crawled | (visitors.list.len() == SAMPLE_SIZE)
+    is_public = is_crawled | (visitor_count == SAMPLE_SIZE)
     strays, hidden = pages.filter(is_public), pages.filter(~is_public, has_seen(Seen.PERSON))
     if len(hidden) <= len(strays):
         return hidden.clear()

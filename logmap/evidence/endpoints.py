@@ -3,15 +3,17 @@
 import polars as pl
 
 from logmap.evidence.logged import (
+    NOTHING_FOUND,
     Logged,
     found,
     hits,
     is_page,
     largest,
     size,
-    visitors,
+    visitor_count,
 )
 from logmap.pages.evidence import Evidence
+from logmap.series import rows_where, with_computed
 from logmap.traffic.measures import latest_size, was_empty
 from logmap.traffic.seen import Seen, has_seen
 
@@ -33,8 +35,10 @@ def judge_endpoints(logged: Logged) -> pl.DataFrame:
     is_empty &= logged.sizes_vary
     has_readers = has_seen(~Seen.LINK)
     is_polled = (hits >= HITS_OF_A_PROGRAM) & ~has_readers & (has_readers.mean() > 0.5)
-    rows = logged.served.with_columns(is_empty=is_empty).filter(pl.col("is_empty") | is_polled)
-    is_one_program = (visitors.list.len() <= ADDRESSES_OF_A_PROGRAM) | (hits >= HITS_OF_A_MONITOR)
+    rows = rows_where(
+        with_computed(logged.served, is_empty=is_empty), pl.col("is_empty") | is_polled
+    )
+    is_one_program = (visitor_count <= ADDRESSES_OF_A_PROGRAM) | (hits >= HITS_OF_A_MONITOR)
     rows = rows.filter(pl.col("is_empty") | is_one_program)
     evidence = pl.when("is_empty").then(Evidence.EMPTY.of()).otherwise(Evidence.PROGRAM.of())
     return found(rows, evidence)
@@ -45,6 +49,8 @@ def judge_blank_refusals(witnessed: pl.DataFrame) -> pl.DataFrame:
 
     Visitors who leave early get nothing too, but then a stranger is usually served the page next.
     """
+    if not witnessed["has_insiders"].any():
+        return NOTHING_FOUND
     is_a_line = (size < MAX_REFUSAL_BYTES) & (size * TIMES_A_REFUSAL < largest)
     rows = witnessed.lazy().filter(was_empty & (largest > 0) | is_a_line).collect().filter(is_page)
     is_still_so = pl.col("insider_was_last") | (latest_size < MAX_REFUSAL_BYTES)

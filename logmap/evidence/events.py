@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from logmap.evidence.logged import Logged, is_page, is_probe, url, visitors
+from logmap.evidence.logged import Logged, is_page, is_probe, url, visitor_count
 from logmap.evidence.page_table import Answer, answered
 from logmap.pages.answers import DAY
 from logmap.traffic.measures import latest_visitor
@@ -44,7 +44,7 @@ class Events(NamedTuple):
 
 def find_events(logged: Logged) -> Events:
     refusals = logged.refusals.with_row_index("refusal")
-    served = logged.served.select(url, first_served=first, last_served=last)
+    served = logged.among(refusals["url"]).select(url, first_served=first, last_served=last)
     # Only a page that was there can have gone.
     losses = refusals.join(served, "url").filter(is_page, ~is_probe, last > pl.col("first_served"))
     blocks = pl.concat([_blocked_bots(losses, logged), _blocked_visitors(losses, logged)])
@@ -80,7 +80,7 @@ def _blocked_bots(losses: pl.DataFrame, logged: Logged) -> pl.DataFrame:
 def _blocked_visitors(losses: pl.DataFrame, logged: Logged) -> pl.DataFrame:
     """The 403s and 301s that one address alone got from many pages: it is banned, or used http."""
     own = losses.filter(answered(Answer.FORBIDDEN, Answer.MOVED), ~has_seen(Seen.SEARCH_CRAWLER))
-    own = own.filter(visitors.list.len() == 1)
+    own = own.filter(visitor_count == 1)
     own = own.filter(url.n_unique().over(latest_visitor, "answer") >= MIN_PAGES)
     can_tell = len(own) and logged.pages.select(latest_visitor.n_unique()).item() > MIN_PAGES
     return own if can_tell else own.clear()

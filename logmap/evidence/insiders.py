@@ -5,11 +5,21 @@ from typing import NamedTuple
 import polars as pl
 
 from logmap.evidence import doors
-from logmap.evidence.doors import LOGIN_FORM, OWN_PAGE, visitors_of_rows
-from logmap.evidence.logged import Logged, is_crawled, is_page, is_probe, url, visitors
+from logmap.evidence.doors import LOGIN_FORM, OWN_PAGE
+from logmap.evidence.logged import (
+    Logged,
+    is_crawled,
+    is_page,
+    is_probe,
+    url,
+    visitor_count,
+    visitors_among,
+    visitors_of_rows,
+)
 from logmap.pages import vocabulary as words
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import any_of
+from logmap.series import computed, rows_where
 from logmap.traffic.seen import Seen, has_seen
 
 FEW_POSTERS = 10
@@ -90,16 +100,16 @@ def _visitors_of_offices(rows: pl.DataFrame) -> pl.Series:
 
 def _is_everyone(insiders: pl.Series, logged: Logged) -> bool:
     """Whether the logs have no other visitor of any page."""
-    seen = logged.pages.select(visitors.explode().drop_nulls().unique()).to_series()
-    return bool(seen.is_in(insiders.implode()).all())
+    has_no_other = visitors_among(insiders) == visitor_count
+    return bool(computed(logged.pages, has_no_other).all())
 
 
 def _are_crawlers(insiders: pl.Series, logged: Logged) -> bool:
     """Whether crawlers come from the insiders' addresses, as they do through a proxy."""
     if insiders.is_empty():
         return False
-    pages = logged.pages.filter(is_crawled, ~has_seen(Seen.PERSON))
-    shared = pages.select(visitors.explode().is_in(insiders.implode())).to_series()
+    pages = rows_where(logged.pages, is_crawled & ~has_seen(Seen.PERSON))
+    shared = visitors_of_rows(pages).is_in(insiders.implode())
     return bool(len(pages) >= MIN_PAGES_OF_A_PROXY and shared.sum() * 2 > len(shared))
 
 

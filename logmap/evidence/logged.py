@@ -29,7 +29,13 @@ insiders, strangers = pl.col("insiders"), pl.col("strangers")
 is_recorded = pl.col("latest").is_not_null()
 """False for a URL of the days that an old state counted."""
 is_uncrawled = ~is_crawled & is_recorded
-visitors = sampled(SAMPLE_COLUMNS).list.unique().alias("visitors")
+_places = sampled(SAMPLE_COLUMNS)
+_sampled = [pl.when(is_taken).then(visitor) for visitor, is_taken in _places]
+visitors = pl.concat_list(_sampled).list.drop_nulls().alias("visitors")
+"""Lists are slow, so this is for a few rows."""
+visitor_count = pl.sum_horizontal(is_taken.cast(pl.UInt8) for _, is_taken in _places).cast(
+    pl.UInt32
+)
 is_document = url.str.contains(words.ending_in(words.DOCUMENTS))
 is_probe = url.str.contains(words.PROBE) & ~url.str.contains(r"%2F|%5C|;")
 """With an escaped slash, `/.git/..%2Findex.html` is a way to ask for a real page."""
@@ -84,8 +90,8 @@ class Logged:
         served = merge_repeats(served, ["url"], _merged, alone=served["is_plain"])
         served = served.lazy().with_row_index("row").collect()
         # The other host and scheme redirect every page, so only the site's own count against one.
-        refusals = rows.filter(answered(*REFUSALS), pl.col("is_at_home"))
-        return cls(server, served, refusals, rows.filter(answered(Answer.OTHER)))
+        refusals = rows_where(rows, answered(*REFUSALS) & pl.col("is_at_home"))
+        return cls(server, served, refusals, rows_where(rows, answered(Answer.OTHER)))
 
     @property
     def home(self) -> str:
@@ -93,7 +99,7 @@ class Logged:
 
     def matching(self, test: pl.Expr) -> pl.DataFrame:
         """Some rows of `served`. A lazy search of text uses every core."""
-        return self.served.lazy().filter(test).collect()
+        return rows_where(self.served, test)
 
     def named(self, *regexes: str) -> pl.DataFrame:
         """The rows of `served` whose URL matches any of the regexes."""
@@ -135,6 +141,17 @@ class Logged:
 def _merged(served: pl.DataFrame) -> pl.DataFrame:
     merges = *(MEASURES[name] for name in _OF_A_SERVED_URL), hits.sum(), pl.col("^is_.*$").any()
     return served.group_by(url).agg(merges).with_columns(size=smallest_size)
+
+
+def visitors_of_rows(rows: pl.DataFrame) -> pl.Series:
+    """Each row's sampled visitors, all in one series."""
+    return pl.concat(rows.lazy().select(_sampled).collect()).drop_nulls().alias("visitors")
+
+
+def visitors_among(known: pl.Series) -> pl.Expr:
+    """How many of a row's sampled visitors are `known`."""
+    are_known = (visitor.is_in(known.implode()) & is_taken for visitor, is_taken in _places)
+    return pl.sum_horizontal(each.cast(pl.UInt8) for each in are_known).cast(pl.UInt32)
 
 
 def found(rows: pl.DataFrame, evidence: pl.Expr) -> pl.DataFrame:

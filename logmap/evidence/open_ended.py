@@ -27,13 +27,14 @@ from logmap.evidence.logged import (
     largest,
     size,
     url,
-    visitors,
+    visitor_count,
 )
 from logmap.evidence.page_table import Answer, answered
 from logmap.pages import vocabulary as words
 from logmap.pages.evidence import Evidence
 from logmap.pages.spelling import page_keys
 from logmap.pages.vocabulary import any_of
+from logmap.urls.normal_form import normalise_escapes
 from logmap.urls.queries import ROUTE_START
 
 MIN_SIBLINGS = 3
@@ -44,7 +45,8 @@ MIN_SHARE_NUMBERED = 0.7
 LIKE_ITS_BASE = 0.01
 
 OPEN_ENDED = rf"[?;]|(?i:{FILE})/."
-CAPITAL = "[A-Z]"
+CAPITAL = "(^.?|[^%][^%])[A-Z]"
+"""Outside an escape."""
 _STATIC = words.ending_in(words.HTML, words.DOCUMENTS)
 
 base, family = pl.col("base"), pl.col("family")
@@ -101,12 +103,12 @@ def judge_open_ended(
     is_its_base = ((size == base_size) | (size == base_largest)).fill_null(False)
     among_pages = (
         pl.col("is_looked_up")
-        | is_repeated & (is_followed | is_numbered | (visitors.list.len() != 1))
+        | is_repeated & (is_followed | is_numbered | (visitor_count != 1))
         | (pl.sum_horizontal(is_followed, is_numbered | pl.col("is_named"), "is_above_floor") >= 2)
     )
     alone = pl.coalesce(
         pl.when(~pl.col("has_base")).then(is_numbered | is_repeated & is_followed),
-        is_repeated & is_followed & (is_unlike_base | is_linked & (visitors.list.len() > 1)),
+        is_repeated & is_followed & (is_unlike_base | is_linked & (visitor_count > 1)),
     )
     is_copy = pl.when("has_pages").then(is_its_base & logged.sizes_vary).otherwise("is_like_base")
     is_page = pl.when("has_pages").then(among_pages).otherwise(alone & ~base.str.contains(_STATIC))
@@ -173,7 +175,7 @@ def judge_letter_case(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     if rows.is_empty() or logged.server.ignores_case or not logged.sizes_vary:
         return NOTHING_FOUND
     lower = url.str.to_lowercase()
-    plain = logged.among(rows.select(lower).to_series())
+    plain = logged.among(normalise_escapes(rows.select(lower).to_series()))
     spellings = pl.concat([rows, plain]).unique("row").filter(pl.len().over(lower) > 1)
     spellings = spellings.sort(-hits, url, descending=[False, True])
     first_size, first_largest = size.first().over(lower), largest.first().over(lower)

@@ -8,7 +8,16 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from logmap.evidence.logged import is_crawled, is_linked, is_page, largest, size, url, visitors
+from logmap.evidence.logged import (
+    is_crawled,
+    is_linked,
+    is_page,
+    largest,
+    size,
+    url,
+    visitor_count,
+    visitors,
+)
 from logmap.evidence.page_table import (
     SERVED,
     Answer,
@@ -128,9 +137,7 @@ def _is_followed(rows: pl.DataFrame) -> pl.Expr:
     A link on the home page leaves only the site's name as the referrer, as any scanner may.
     """
     if rows.select(has_seen(Seen.LINK | Seen.CRAWLER).any()).item():
-        return (
-            is_linked | is_crawled | has_seen(Seen.PERSON) & (visitors.list.len() >= A_FEW_VISITORS)
-        )
+        return is_linked | is_crawled | has_seen(Seen.PERSON) & (visitor_count >= A_FEW_VISITORS)
     return requests > 1
 
 

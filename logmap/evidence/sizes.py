@@ -48,7 +48,9 @@ def crowded_bands(counts: Integers, at_least: int, width: float) -> list[tuple[i
     steps = (np.log(present) / np.log1p(width / 2)).astype(int) + margin
     by_step = np.bincount(steps, counts[present], steps.max(initial=0) + 2 * margin)
     bands = sliding_window_view(by_step, STEPS_IN_A_BAND).sum(axis=1)
-    usual = np.median(sliding_window_view(bands, NEIGHBOURING_STEPS), axis=1)
+    in_order = np.sort(sliding_window_view(bands, NEIGHBOURING_STEPS))
+    middle = NEIGHBOURING_STEPS // 2
+    usual = in_order[:, middle - 1 : middle + 1].mean(axis=1)  # `np.median` has a slow import.
     found = np.flatnonzero(bands >= at_least)
     around = np.maximum(usual[found - NEIGHBOURING_STEPS], usual[found + STEPS_IN_A_BAND])
 

@@ -10,10 +10,11 @@ from logmap.evidence.logged import (
     is_linked,
     is_recorded,
     url,
-    visitors,
+    visitor_count,
 )
 from logmap.logs.scanner.adding import SAMPLE_SIZE
 from logmap.pages.evidence import Evidence
+from logmap.series import computed, mask_of, matching, may_repeat, rows_where
 from logmap.traffic.seen import Seen, has_seen
 
 MIN_FAMILY = 5
@@ -24,6 +25,7 @@ MIN_CHANGES = 2
 _TOKEN = "[A-Za-z0-9]{8,}|[A-Za-z0-9_-]{16,}"
 MAY_HOLD_TOKEN = "[/=][0-9]*[A-Za-z]+[0-9][A-Za-z0-9]*|[A-Za-z0-9]{12}|[a-z][A-Z]"
 _PARTS = rf"^(?<before>.*[/=])(?<token>{_TOKEN})(?<after>/?|\.[a-z]+|/[^/]{{1,12}}/?)$"
+_LAST_TWO_SEGMENTS = "/[^/]*/[^/]*/?$"
 _CHANGE = "[0-9][A-Za-z]|[a-z][A-Z]{2}|[a-z][A-Z][0-9]|[A-Z][a-z][A-Z]"
 """A turn that names such as `Report2024Final` have once at most."""
 _is_public = has_seen(Seen.SEARCH_CRAWLER).fill_null(False)
@@ -32,7 +34,7 @@ token = pl.col("token")
 
 def judge_tokens(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     """The evidence against those of `rows`, which match MAY_HOLD_TOKEN, that are secret links."""
-    rows = rows.with_columns(url.str.extract_groups(_PARTS).struct.unnest()).drop_nulls("token")
+    rows = _with_parts(rows)
     length = token.str.len_bytes()
     rows = rows.filter(
         token.str.count_matches("[_-]") * 8 <= length,
@@ -43,11 +45,23 @@ def judge_tokens(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([_in_families(logged, rows), _on_their_own(logged, rows)])
 
 
+def _with_parts(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows with a `token`. Cutting is slow, so it spares those that neither test could find."""
+    folders = computed(rows, url.str.head(url.str.find(_LAST_TWO_SEGMENTS)))
+    unfound = (
+        rows.lazy().with_row_index().filter(~is_crawled & ~is_linked).select("index", url).collect()
+    )
+    may_be_random = unfound["index"].filter(matching(unfound["url"], _CHANGE))
+    rows = rows_where(rows, may_repeat(folders) | mask_of(may_be_random, len(rows)))
+    parts = url.str.extract_groups(_PARTS).struct.unnest()
+    return rows.lazy().with_columns(parts).drop_nulls("token").collect()
+
+
 def _on_their_own(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     """Plainly random links that were passed on: no link or crawler led to them or to a sibling."""
     is_random = (token.str.count_matches(_CHANGE) >= MIN_CHANGES) & ~token.str.contains("[_-]")
     is_found = (is_crawled | is_linked).any().over("before", "after")
-    is_unknown = is_recorded & (visitors.list.len() < SAMPLE_SIZE) & logged.has_links
+    is_unknown = is_recorded & (visitor_count < SAMPLE_SIZE) & logged.has_links
     return found(rows.filter(is_random, ~is_found, is_unknown), Evidence.TOKEN.of(pl.col("alike")))
 
 
@@ -57,8 +71,8 @@ def _in_families(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     if rows.is_empty():
         return NOTHING_FOUND
     # Links get passed on, so a few more may see them. Crawlers still don't.
-    is_hidden = ~is_crawled.any() & logged.has_crawlers & (visitors.list.len() < SAMPLE_SIZE)
-    is_unknown = ~_is_public & (visitors.list.len() <= FEW_VISITORS) | is_hidden
+    is_hidden = ~is_crawled.any() & logged.has_crawlers & (visitor_count < SAMPLE_SIZE)
+    is_unknown = ~_is_public & (visitor_count <= FEW_VISITORS) | is_hidden
     # Numbers in a series, such as dates and ISBNs, start alike.
     starts = token.str.head(3).n_unique()
     is_secret = (starts >= pl.min_horizontal(0.8 * pl.len(), 100)) & (is_unknown.mean() > 0.5)

@@ -16,7 +16,7 @@ from logmap.evidence.events import Events, find_events
 from logmap.evidence.in_place import judge_refusals_in_place
 from logmap.evidence.insiders import find_insiders, telling_names
 from logmap.evidence.logged import (
-    FILE_NAME,
+    MAY_BE_NO_PAGE,
     Logged,
     found,
     is_document,
@@ -37,7 +37,9 @@ from logmap.evidence.toolbars import with_toolbars
 from logmap.evidence.twins import find_twins
 from logmap.evidence.witnesses import witnessed
 from logmap.pages.evidence import Evidence, is_doubted
+from logmap.pages.server import Server
 from logmap.pages.vocabulary import PROBE
+from logmap.series import computed
 
 
 class Weighed(NamedTuple):
@@ -46,6 +48,12 @@ class Weighed(NamedTuple):
     events: Events
     maintenance: list[Maintenance]
     answers_anything: bool
+
+
+def searched_in_weighing(server: Server) -> tuple[str, ...]:
+    """The regexes that `weigh` looks for in every URL. It is only faster for those listed here."""
+    names = OPEN_ENDED, LONG_FORM, TAB, CAPITAL, MAY_HOLD_TOKEN, PROBE
+    return *names, *telling_names(server), *MAY_BE_NO_PAGE
 
 
 def weigh(
@@ -60,14 +68,7 @@ def weigh(
         served = logged.served.with_columns(Evidence.SITE_MOVED.of(), has_insiders=False)
         return Weighed(served, events, [], answers_anything=False)
     logged = replace(logged, refusals=events.refusals)
-    # Most URLs interest none of the tests of names, which one search shows.
-    telling = _either(telling_names(logged.server))
-    names = OPEN_ENDED, LONG_FORM, TAB, CAPITAL, MAY_HOLD_TOKEN, PROBE, telling, FILE_NAME
-    odd = logged.matching(url.str.contains(_either(names)))
-
-    def named(regex: str) -> pl.DataFrame:
-        return odd.lazy().filter(url.str.contains(regex)).collect()
-
+    named = logged.named
     made_up = pl.concat(
         [
             judge_open_ended(logged, named(OPEN_ENDED), named_by_owner),
@@ -77,10 +78,13 @@ def weigh(
             judge_letter_case(logged, named(CAPITAL)),
         ]
     )
-    seen = witnessed(logged, find_insiders(logged, writes, named(telling)), made_up["row"])
-    no_pages = pl.concat([made_up["row"], odd.filter(~is_page | is_document)["row"]])
+    seen = witnessed(
+        logged, find_insiders(logged, writes, named(*telling_names(logged.server))), made_up["row"]
+    )
+    files = named(*MAY_BE_NO_PAGE).lazy().filter(~is_page | is_document).collect()
+    no_pages = pl.concat([made_up["row"], files["row"]])
     stock, maintenance = _judge_sizes(logged, seen, no_pages, referrers)
-    probes = odd.filter(is_probe)
+    probes = named(PROBE).filter(is_probe)
     for period in maintenance:
         probes = probes.filter(~period.holds_every_request)
     alike = like_probes(logged, probes)
@@ -94,14 +98,10 @@ def weigh(
             judge_blank_refusals(seen),
         ]
     ).unique("row", keep="first")
-    is_open = seen.select(~is_doubted & (url != logged.home)).to_series()
+    is_open = computed(seen, ~is_doubted & (url != logged.home))
     evidence = seen["evidence"].scatter(*doubts.filter(is_open.gather(doubts["row"])))
-    served = with_closed_items(seen.with_columns(evidence))
+    served = with_closed_items(seen.drop("evidence").hstack([evidence]))
     return Weighed(served, events, maintenance, answers_anything=not alike.is_empty())
-
-
-def _either(regexes: Sequence[str]) -> str:
-    return "|".join(f"(?:{regex})" for regex in regexes)
 
 
 def _judge_shells(rows: pl.DataFrame, referrers: Callable[[], pl.Series]) -> pl.DataFrame:

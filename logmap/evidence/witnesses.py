@@ -21,12 +21,15 @@ from logmap.evidence.logged import (
     is_uncrawled,
     strangers,
     url,
-    visitors,
+    visitor_count,
+    visitors_among,
+    visitors_of_rows,
 )
 from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
 from logmap.pages.answers import MIN_SHARE_DENIED
 from logmap.pages.evidence import Evidence
 from logmap.pages.vocabulary import PRIVATE_AREAS, any_of
+from logmap.series import rows_where, with_computed
 from logmap.traffic.measures import latest_visitor
 from logmap.traffic.seen import Seen, has_seen
 
@@ -61,8 +64,8 @@ def witnessed(logged: Logged, known: Insiders, made_up: pl.Series) -> pl.DataFra
     The rows `made_up` are no pages, so they don't show what is usual for one.
     """
     if not (inside := _find_inside(logged, known, made_up)):
-        return logged.served.with_columns(_BY_AGENT, has_insiders=False, insider_was_last=False)
-    rows = _with_counts(logged.served.with_columns(visitors), inside.visitors)
+        return with_computed(logged.served, _BY_AGENT, has_insiders=False, insider_was_last=False)
+    rows = _with_counts(logged.served, inside.visitors)
     rows = rows.join(inside.pages, "row", "left", maintain_order="left").with_columns(
         has_insiders=insiders > 0,
         insider_was_last=latest_visitor.is_in(inside.visitors.implode()).fill_null(False),
@@ -94,7 +97,7 @@ def _find_inside(logged: Logged, known: Insiders, made_up: pl.Series) -> _Inside
     if known.suspects.is_empty():
         return None
     refuses = url.is_in(_denials(logged)["url"].implode())
-    pages, is_real = logged.pages.with_columns(visitors, refuses=refuses), ~_is_among(made_up)
+    pages, is_real = logged.pages.with_columns(refuses=refuses), ~_is_among(made_up)
     # Many suspects who are innocent would hide what the few insiders show.
     groups = [known.suspects] + [known.visitors] * (0 < len(known.visitors) < len(known.suspects))
     hidden = pl.concat(standing_out(_with_counts(pages.filter(is_real), it)) for it in groups)
@@ -139,15 +142,14 @@ def _is_open_home(logged: Logged) -> pl.Expr:
 
 
 def _with_visitors_of(pages: pl.DataFrame, known: pl.Series) -> pl.Series:
-    others = pages.filter(is_uncrawled)["visitors"].explode().drop_nulls()
+    others = visitors_of_rows(pages.filter(is_uncrawled))
     return pl.concat([known, others]).unique()
 
 
 def _with_counts(pages: pl.DataFrame, known: pl.Series) -> pl.DataFrame:
     """Add how many of each page's sampled visitors are `insiders`, and how many `strangers`."""
-    sample = pl.col("visitors")
-    count = sample.list.eval(pl.element().is_in(known.implode())).list.sum()
-    return pages.with_columns(insiders=count).with_columns(strangers=sample.list.len() - insiders)
+    rows = pages.lazy().with_columns(insiders=visitors_among(known))
+    return rows.with_columns(strangers=visitor_count - insiders).collect()
 
 
 def _is_well_visited(pages: pl.DataFrame) -> bool:
@@ -163,7 +165,11 @@ def _has_closed(logged: Logged, rows: pl.DataFrame) -> pl.Expr:
     for answers in ((Answer.MISSING,), TURNED_AWAY):
         refusals = logged.refusals.filter(answered(*answers))
         since = refusals.group_by(url).agg(since=pl.min("first"), refusals=pl.sum("requests"))
-        refusing = rows.join(since, "url").filter(pl.col("since") > first)
+        refusing = (
+            rows_where(rows, url.is_in(since["url"].implode()))
+            .join(since, "url")
+            .filter(pl.col("since") > first)
+        )
         now_and_then = len(refusing.filter(is_public, last > pl.col("since")))
         if now_and_then <= MAX_SHARE_REFUSING * len(rows.filter(is_public, is_crawled)) + 1:
             hits_since = hits * ((last - pl.col("since")) / (last - first))

@@ -13,7 +13,7 @@ from logmap.pages.looks import regexes_of_looks, with_looks
 from logmap.pages.rules import REASON, RULES, Given, Stage
 from logmap.pages.server import Server
 from logmap.pages.spelling import one_spelling, respelled_regex
-from logmap.series import computed, rows_where
+from logmap.series import computed, rows_where, with_computed
 from logmap.urls.site import Site
 
 is_listed = pl.col("reason").is_null()
@@ -45,7 +45,7 @@ def choose(
     of the sitemap's files, and `forbidden` is what robots.txt forbids.
     """
     given = Given(server, settings, forbidden)
-    pages = merge_pages(sources).with_columns(reason=_no_reason)
+    pages = with_computed(merge_pages(sources), reason=_no_reason)
     if "fetched_at" in pages.columns:  # A remembered visit doesn't list a page by itself.
         pages = with_current_answers(pages.filter(pl.col("sources") != 0))
     columns = [*_RESULT, *(name for name in RARE_COLUMNS if name in pages.columns), "reason"]
@@ -62,7 +62,8 @@ def choose(
     pages = _apply(Stage.FINAL, pages, given)
     result = pl.concat(each.lazy().select(columns) for each in (pages, foreign))
     lastmod = pl.col("lastmod")
-    return result.with_columns(pl.when(lastmod != NO_DATE).then(lastmod)).sort("path").collect()
+    result = result.with_columns(pl.when(lastmod != NO_DATE).then(lastmod))
+    return result.sort("path").collect()
 
 
 def searched_in_choosing(site: Site, settings: RuleSettings, own_files: str) -> tuple[str, ...]:
@@ -92,7 +93,7 @@ def judge_by_url(
 def _described(pages: pl.DataFrame, server: Server, own_files: str) -> pl.DataFrame:
     """Add the columns that the rules of publication read."""
     if "canonical" not in pages.columns:
-        pages = pages.with_columns(canonical="path")
+        pages = with_computed(pages, canonical="path")
     return with_listings(with_looks(pages, server, own_files), server)
 
 
@@ -107,15 +108,15 @@ def _verdict(stage: Stage, given: Given) -> pl.Expr:
 
 
 def _apply(stage: Stage, pages: pl.DataFrame, given: Given) -> pl.DataFrame:
-    return pages.lazy().with_columns(reason=pl.coalesce("reason", _verdict(stage, given))).collect()
+    return with_computed(pages, reason=pl.coalesce("reason", _verdict(stage, given)))
 
 
 def rank(pages: pl.DataFrame) -> pl.DataFrame:
     """Where no priority is stated, spread the dense ranks of the hits evenly from 0.1 to 1."""
-    counts = pages.select(pl.col("hits").filter(is_listed).unique().sort()).to_series()
+    counts = computed(pages, pl.col("hits").filter(is_listed).unique()).sort()
     steps = len(counts) - 1
     priorities = [round(0.1 + 0.9 * step / steps, 4) if steps else 0.5 for step in range(steps + 1)]
     ranked = pl.col("hits").replace_strict(
         counts, priorities, default=None, return_dtype=pl.Float64
     )
-    return pages.with_columns(priority=pl.coalesce("priority", pl.when(is_listed).then(ranked)))
+    return with_computed(pages, priority=pl.coalesce("priority", pl.when(is_listed).then(ranked)))

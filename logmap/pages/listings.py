@@ -10,6 +10,7 @@ from logmap.pages import vocabulary as words
 from logmap.pages.looks import Look, looks_like
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import any_of, ending_in
+from logmap.series import computed, with_computed
 
 MIN_SHARE_SORTED = 0.1
 """Any page answers a request to sort it, but real pages are seldom asked."""
@@ -34,7 +35,7 @@ def with_listings(pages: pl.DataFrame, server: Server) -> pl.DataFrame:
         bare = pages.filter(route.is_in(bare.implode()), "served", ~pl.col("static_file"))["route"]
     listings = pl.concat([bare, _find_listings(pages, server.site.path)]).implode()
     if not listings.list.len().item():
-        return pages.with_columns(is_listing=False, is_loose_file=False)
+        return with_computed(pages, is_listing=False, is_loose_file=False)
     is_page = route.str.contains(ending_in(words.HTML, words.DOCUMENTS, words.SERVER_SCRIPTS))
     return pages.with_columns(
         is_listing=route.is_in(listings),
@@ -48,7 +49,7 @@ def _find_listings(pages: pl.DataFrame, base_path: str) -> pl.Series:
         pl.col("sorted_as_listing") > MIN_SHARE_SORTED * pl.col("hits")
     ) & route.str.ends_with("/")
     makes_listings = is_sorted | pl.col("served") & looks_like(Look.LISTING_ICON)
-    if not pages.select(makes_listings.any()).item():
+    if not computed(pages, makes_listings.any()).item():
         return pl.Series(dtype=pl.String)
 
     seen = pages.filter(pl.col("served") | is_sorted | pl.col("static_file")).select(

@@ -123,10 +123,9 @@ def with_looks(pages: pl.DataFrame, server: Server, own_files: str) -> pl.DataFr
     some = paths.gather(places)
     routes = fix_matching(some, _OTHER_ROUTE, _resolved)
     found = _looks(pl.DataFrame({"path": some, "route": routes}), server, own_files)
-    return pages.with_columns(
-        route=paths if routes.equals(some) else paths.clone().scatter(places, routes),
-        looks=pl.zeros(len(pages), _BITS, eager=True).scatter(places, found),
-    )
+    routes = paths if routes.equals(some) else paths.clone().scatter(places, routes)
+    found = pl.zeros(len(pages), _BITS, eager=True).scatter(places, found)
+    return pages.hstack([routes.alias("route"), found.alias("looks")])
 
 
 def _looks(rows: pl.DataFrame, server: Server, own_files: str) -> pl.Series:

@@ -13,6 +13,9 @@ from logmap.series import matching, places_of
 FEW_URLS = 10_000
 MIN_URLS = 50_000
 """For fewer, compiling the one large regex takes longer than it saves."""
+MAX_SHARE_MATCHING = 0.5
+MAX_SHARE_OF_ONE_REGEX = 0.25
+SAMPLED_URLS = 1000
 
 is_plain = pl.col("is_plain")
 """Whether a row's URL is known to match none of the screen's regexes, and not to repeat."""
@@ -22,11 +25,25 @@ is_plain = pl.col("is_plain")
 class Screen:
     regexes: frozenset[str] = frozenset()
 
-    def plain(self, urls: pl.Series) -> pl.Series:
-        """Whether each URL is known to match none of the regexes."""
-        if len(urls) < MIN_URLS or not self.regexes:
-            return pl.repeat(False, len(urls), eager=True)
-        return ~matching(urls, _either(sorted(self.regexes)))
+    def sift(self, urls: pl.Series) -> tuple["Screen", pl.Series]:
+        """The part of the screen that suits these URLs, and whether each matches none of it.
+
+        What most of a site's URLs have, such as a wiki's capitals, would leave none plain.
+        """
+        if urls.count() < MIN_URLS or not self.regexes:
+            return Screen(), pl.repeat(False, len(urls), eager=True)
+        screen, matches = self, self._matches(urls)
+        if matches.sum() > MAX_SHARE_MATCHING * urls.count():
+            sample = urls.gather_every(len(urls) // SAMPLED_URLS + 1).drop_nulls()
+            most = MAX_SHARE_OF_ONE_REGEX * len(sample)
+            screen = Screen(
+                frozenset(it for it in self.regexes if sample.str.contains(it).sum() <= most)
+            )
+            matches = matches if screen == self else screen._matches(urls)
+        return screen, ~matches.fill_null(True)
+
+    def _matches(self, urls: pl.Series) -> pl.Series:
+        return matching(urls, _either(sorted(self.regexes)))
 
     def places(self, rows: pl.DataFrame, column: str, *regexes: str) -> pl.Series:
         """The indexes of the rows that match any of the regexes.

@@ -16,6 +16,7 @@ from logmap.series import (
     places_of,
     replace_each,
     rows_where,
+    with_computed,
 )
 from logmap.urls.normal_form import SUB_DELIMITERS, escapes, normalise_text
 
@@ -71,7 +72,7 @@ def one_spelling(pages: pl.DataFrame, server: Server, index_files: Sequence[str]
     keys = _keys(pages["path"], respelled, server.ignores_case, index_files)
     rivals = may_repeat(keys) & pages["reason"].is_null()
     if not rivals.any():
-        return pages.with_columns(is_respelled=False)
+        return with_computed(pages, is_respelled=False)
     path, key = pl.col("path"), pl.col("key")
     canonicals = pages.get_column("canonical", default=pl.Series(dtype=pl.String))
     hits, is_folder = pl.col("hits"), path.str.contains(r"^[^?]*/(\?|$)")
@@ -100,6 +101,6 @@ def one_spelling(pages: pl.DataFrame, server: Server, index_files: Sequence[str]
     winners = merging.group_by(key).agg(path.first(), *merged_columns(pages), pl.first("reason"))
     others = merging.filter(~key.is_first_distinct())
     return pl.concat(
-        rows.select(*pages.columns, is_respelled=rows is others)
+        with_computed(rows[pages.columns], is_respelled=rows is others)
         for rows in (rows_where(pages, ~rivals), alone, winners, others)
     )

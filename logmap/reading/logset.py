@@ -150,12 +150,13 @@ class LogSet:
         eager = tuple(table for table in plan.tables if not (table.is_lazy and self.can_reread))
         first = count_logs(self._found, task._replace(plan=replace(plan, tables=eager)))
         self._account_for(first)
+        tallies = {table.name: first.tally for table in eager}
 
-        @cache
         def tally_with(name: str) -> Tally:
-            if (table := plan.table(name)) in eager:
-                return first.tally
-            return count_logs(self._found, task._replace(plan=replace(plan, tables=(table,)))).tally
+            if name not in tallies:
+                alone = task._replace(plan=replace(plan, tables=(plan.table(name),)))
+                tallies[name] = count_logs(self._found, alone).tally
+            return tallies[name]
 
         def frames(name: str) -> Iterable[pl.DataFrame]:
             tally = tally_with(name)
@@ -163,7 +164,7 @@ class LogSet:
                 return tally.partitions(name)
             return _unless_none(tally.table(name))
 
-        return Counts(plan, frames)
+        return Counts(plan, frames, forget=lambda name: tallies.pop(name).forget(name))
 
     def _account_for(self, counted: Pass) -> None:
         self.accounts, self._skipped = dict(counted.accounts), counted.skipped

@@ -16,9 +16,12 @@ Frames = Callable[[str], Iterable[pl.DataFrame]]
 class Counts:
     """Tables by name. Several threads may use the parts that `split` gives."""
 
-    def __init__(self, plan: Plan, frames: Frames) -> None:
+    def __init__(
+        self, plan: Plan, frames: Frames, forget: Callable[[str], None] | None = None
+    ) -> None:
+        """`forget` lets go of a table's frames, which may then have to be counted again."""
         self.plan = plan
-        self._frames = frames
+        self._frames, self._forget = frames, forget
         self._merged: dict[str, pl.DataFrame] = {}
 
     def table(self, name: str) -> pl.DataFrame:
@@ -31,8 +34,10 @@ class Counts:
         return self._merged[name]
 
     def take(self, name: str) -> pl.DataFrame:
-        """A whole table, which is then no longer held here."""
+        """A whole table, for its last user, who can then free its memory."""
         self.table(name)
+        if self._forget:
+            self._forget(name)
         return self._merged.pop(name)
 
     def partitions(self, name: str) -> Iterator[pl.DataFrame]:
@@ -50,7 +55,7 @@ class Counts:
 
     def changed(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Counts":
         """The counts with `change` applied to every frame."""
-        return Counts(self.plan, lambda name: map(change, self._frames(name)))
+        return Counts(self.plan, lambda name: map(change, self._frames(name)), self._forget)
 
     def where(self, is_wanted: Callable[[Tenant], bool]) -> "Counts":
         """The counts of some tenants."""
@@ -64,7 +69,7 @@ class Counts:
                 elif wanted:
                     yield rows.filter(pl.col(TENANT).is_in(wanted))
 
-        return Counts(self.plan, frames)
+        return Counts(self.plan, frames, self._forget)
 
     def split(self, site_of: Callable[[Tenant], str | None]) -> Callable[[str], "Counts"]:
         """A function from a site to its counts. A table that fits in memory is cut only once."""

@@ -65,6 +65,10 @@ class Tally:
             self.parts[name], self.spills[name] = [self._merged[name]], []
         return self._merged[name]
 
+    def forget(self, name: str) -> None:
+        for tables in (self.parts, self.spills, self._merged):
+            tables.pop(name, None)
+
 
 def merge(tallies: Iterable[Tally]) -> Tally:
     merged = Tally()

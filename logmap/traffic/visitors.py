@@ -17,14 +17,14 @@ def visitors_of(clients: pl.Series) -> pl.Series:
     return pl.Series("visitor", hashes, pl.Int32)
 
 
-def sampled(columns: tuple[str, ...]) -> pl.Expr:
-    """The distinct visitors in a row's sample, as a list.
+def sampled(columns: tuple[str, ...]) -> list[tuple[pl.Expr, pl.Expr]]:
+    """For each place in a row's sample: its visitor, and whether it has one that no other has.
 
     The sample holds the lowest and highest hash in each of four classes, so it merges in any order.
     Two visitors are always both in it.
     """
-    visitors = (
-        pl.when(pl.col(name) > 0).then(SAMPLE_TOP - pl.col(name) if place % 2 else name)
-        for place, name in enumerate(columns)
-    )
-    return pl.concat_list(visitors).list.drop_nulls()
+    places = []
+    for highest, lowest in zip(columns[::2], columns[1::2], strict=True):
+        high, low = pl.col(highest), (SAMPLE_TOP - pl.col(lowest)).alias(lowest)
+        places += [(high, high > 0), (low, (pl.col(lowest) > 0) & ((low != high) | (high == 0)))]
+    return places

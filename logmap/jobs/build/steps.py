@@ -22,6 +22,7 @@ from logmap.publishing.guards import output_files
 from logmap.publishing.output import Output
 from logmap.publishing.publish import Publisher
 from logmap.results import Summary
+from logmap.series import rows_where
 from logmap.sitemap.extensions import without_alternates_to
 from logmap.sources import fetched
 from logmap.sources.all import SOURCES
@@ -91,7 +92,7 @@ class SiteBuild:
         if settings.preview.pages:
             write_table(explain.page_table(pages.lazy(), site), settings.preview.pages)
         self._take([each.review(pages) for each in self._found if each.review])
-        listed = pages.filter(is_listed)
+        listed = rows_where(pages, is_listed)
         self._describe(pages, listed, server)
         if settings.preview.explain is None:
             Publisher(site, settings, self._output, run.state, summary).publish(

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from logmap.config.settings import RuleSettings
-from logmap.evidence.logged import MAY_BE_NO_PAGE, REFUSALS, Logged
+from logmap.evidence.logged import REFUSALS, Logged
 from logmap.evidence.page_table import (
     PAGES,
     SERVED,
@@ -19,7 +19,7 @@ from logmap.evidence.page_table import (
 )
 from logmap.evidence.parameters import learn_parameters
 from logmap.evidence.referrer_table import REFERRERS, referring_pages
-from logmap.evidence.weigh import weigh
+from logmap.evidence.weigh import searched_in_weighing, weigh
 from logmap.evidence.write_table import WRITES
 from logmap.pages.choose import is_listed, searched_in_choosing
 from logmap.pages.evidence import is_doubted
@@ -52,18 +52,24 @@ def find_in_counts(
 
     `own_files` is a regex for the names of the sitemap's files.
     """
+    other_hosts = counts.other_hosts and _other_hosts_pages(
+        counts.other_hosts, site, settings.keep_query
+    )
     if len(counts.own.table(PAGES)):
-        searched = ABNORMAL_PATH, any_sign(*PLATFORMS), *MAY_BE_NO_PAGE
-        screen = Screen(frozenset([*searched, *searched_in_choosing(site, settings, own_files)]))
-        yield _own_pages(counts.own, site, settings.keep_query, screen)
-    if counts.other_hosts:
-        yield _other_hosts_pages(counts.other_hosts, site, settings.keep_query)
+        searched = (
+            *(ABNORMAL_PATH, any_sign(*PLATFORMS)),
+            *searched_in_weighing(Server(site)),
+            *searched_in_choosing(site, settings, own_files),
+        )
+        yield _own_pages(counts.own, site, settings.keep_query, Screen(frozenset(searched)))
+    if other_hosts:
+        yield other_hosts
 
 
 def _own_pages(counts: Counts, site: Site, keep_query: Sequence[str], screen: Screen) -> Found:
     learned = learn_parameters(counts.table(PAGES), keep_query)
     keep = [*keep_query, *learned]
-    rows = _spelled(counts.take(PAGES), keep, site, screen)
+    rows, screen = _spelled(counts.take(PAGES), keep, site, screen)
     # With the plain pages in one run, a filter that keeps them all needn't copy them.
     plain, rest = take_apart(rows, computed(rows, is_plain & answered(*SERVED)))
     rows = pl.concat([plain, rest])
@@ -91,25 +97,33 @@ def _parameters_in_use(learned: Sequence[str], pages: pl.DataFrame) -> Found:
 
 
 def _other_hosts_pages(counts: Counts, site: Site, keep_query: Sequence[str]) -> Found:
-    rows = _spelled(counts.table(PAGES), keep_query, site, Screen())
+    rows, _ = _spelled(counts.table(PAGES), keep_query, site, Screen())
     origin = pl.format("{}://{}", scheme.cast(pl.String).fill_null(site.scheme), host)
     pages = rows.lazy().select(path=origin + pl.col("url"), hits=_hits)
     hosts = _origins(rows)["host"].unique(maintain_order=True).head(HOSTS_SHOWN).to_list()
     return Found(page_frame(pages, Origin.LOG), Precedence.LOGGED, {"other_hosts": hosts})
 
 
-def _spelled(rows: pl.DataFrame, keep: Sequence[str], site: Site, screen: Screen) -> pl.DataFrame:
-    """The rows that have a path, with their `url` in normal form, `is_plain` and `is_at_home`."""
+def _spelled(
+    rows: pl.DataFrame, keep: Sequence[str], site: Site, screen: Screen
+) -> tuple[pl.DataFrame, Screen]:
+    """The rows that have a path, with their `url` in normal form, `is_plain` and `is_at_home`.
+
+    Also returns the part of the screen that the plain rows passed.
+    """
     rows = with_kept_queries(rows, keep)
     if not (has_path := rows["path"].str.starts_with("/").fill_null(False)).all():
         rows = rows_where(rows, has_path)
-    rows = rows.with_columns(is_plain=screen.plain(rows["path"]) & rows["query"].is_null())
+    screen, has_passed = screen.sift(rows["path"].set(rows["query"].is_not_null(), None))
+    rows = rows.with_columns(is_plain=has_passed)
     paths = fix_at(rows["path"], screen.places(rows, "path", ABNORMAL_PATH), normalise_paths)
     rows = rows.with_columns(paths)
     has_queries = rows["query"].null_count() < len(rows)
     urls = computed(rows, url_of_row) if has_queries else paths
     is_alone = ~may_repeat(urls) if rows["is_plain"].any() else False
-    return rows.with_columns(is_plain & is_alone, url=urls, is_at_home=_is_at_home(rows, site))
+    return rows.with_columns(
+        is_plain & is_alone, url=urls, is_at_home=_is_at_home(rows, site)
+    ), screen
 
 
 def _is_at_home(rows: pl.DataFrame, site: Site) -> pl.Series | bool:
