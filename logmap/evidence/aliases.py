@@ -98,7 +98,7 @@ def _with_shorter(rows: pl.DataFrame, short: pl.Expr, logged: Logged) -> pl.Data
 
 def other_scripts(rows: pl.DataFrame) -> pl.Series:
     """The rows such as `/print.php?tid=7`, where `/show.php?tid=7` is far busier."""
-    query = url.str.extract(r"\?(.*)")
+    query = url.str.splitn("?", 2).struct[1]
     has_own_name = ~query.str.contains(f"(?i)^{any_of(NUMBERED_PAGES, words.GENERIC_PARAMETERS)}=")
     rows = rows.filter(has_own_name).select("row", base, hits, query=query)
     rows = rows.with_columns(

@@ -34,6 +34,7 @@ from logmap.pages import vocabulary as words
 from logmap.pages.evidence import Evidence
 from logmap.pages.spelling import page_keys
 from logmap.pages.vocabulary import any_of
+from logmap.series import with_computed
 from logmap.urls.normal_form import normalise_escapes
 from logmap.urls.queries import ROUTE_START
 
@@ -57,15 +58,18 @@ _SIZES_OF_A_BASE = base_size, base_largest, pl.col("size_of_a_spelling")
 def _with_bases(rows: pl.DataFrame) -> pl.DataFrame:
     """Add each URL's `base`, and the `family` of those that add the same kind of thing to it."""
     has_query = url.str.contains("?", literal=True)
-    stem = url.str.replace(r"\?.*", "")
+    stem, query = (url.str.splitn("?", 2).struct[place] for place in (0, 1))
     bare = stem.str.replace_all(";[^/]*", "").str.replace(f"(?i)({FILE})/.*", "$1")
-    query = url.str.extract(r"\?.*", 0)
-    names = query.str.replace_all(rf"(\?{ROUTE_START})[^&]*|=[^&]*", "$1")
-    return rows.with_columns(
+    # Replacing is several times slower where a group is kept.
+    names = ("?" + query.str.replace_all("=[^&]*", "")).str.replace_all(
+        rf"(\?{ROUTE_START})[^&]*", "$1"
+    )
+    return with_computed(
+        rows,
         base=pl.when(has_query).then(stem).otherwise(bare),
         family=pl.when(has_query).then(stem + names).otherwise(bare + "/"),
         has_query=has_query,
-    )
+    ).rechunk()
 
 
 def judge_open_ended(
@@ -166,7 +170,7 @@ def _has_pages(logged: Logged) -> pl.Expr:
 
 def _has_only_common_words(rows: pl.DataFrame) -> pl.Expr:
     """Whether a query adds only numbers to text that others confirm, as in `page=item&id=3`."""
-    text = url.str.replace_all("=[0-9]{1,9}(&|$)", "=$1")
+    text = (url + "&").str.replace_all("=[0-9]{1,9}&", "=&")
     return hits.sum().over(text) >= MIN_SIBLINGS
 
 
