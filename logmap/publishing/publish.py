@@ -18,6 +18,7 @@ from logmap.pages.rules import REASONS, is_withheld, may_be_private
 from logmap.progress import Progress
 from logmap.publishing.output import Output
 from logmap.results import Summary
+from logmap.series import rows_where
 from logmap.state.published import PUBLISHED, QUEUE, changes, queue_of, queued
 from logmap.state.site_state import SiteState
 from logmap.urls.site import Site
@@ -85,7 +86,11 @@ class Publisher:
     def _stage_changes(self, listed: pl.DataFrame, pages: pl.DataFrame) -> None:
         state, notify = self._state, self._settings.publishing.notify
         before = state.read(PUBLISHED)
-        after = listed.select(url=self._site.origin + pl.col("path"), lastmod="lastmod")
+        after = (
+            listed.lazy()
+            .select(url=self._site.origin + pl.col("path"), lastmod="lastmod")
+            .collect()
+        )
         changed = changes(before, after)
         counts = dict(changed["change"].value_counts().iter_rows())
         self._summary.changes = {k: counts.get(k, 0) for k in ("added", "changed", "removed")}
@@ -94,7 +99,7 @@ class Publisher:
         if before is not None and state.facts.chosen_by in (chosen_by, None):
             # The guard must not keep a private page published. An old state's rules were laxer.
             is_excused = is_withheld if state.facts.chosen_by is None else may_be_private
-            excused = self._site.origin + pages.filter(is_excused)["path"]
+            excused = self._site.origin + rows_where(pages, is_excused)["path"]
             removed = changed.filter(~pl.col("url").is_in(excused.implode()), change="removed")
             self._refuse_mass_removal(len(removed), len(before))
         state.facts.chosen_by = chosen_by

@@ -12,6 +12,7 @@ def changes(before: pl.DataFrame | None, after: pl.DataFrame) -> pl.DataFrame:
     """Each `url` and its `change`, added, changed or removed, between two sets of dated URLs."""
     if before is None:
         return after.select("url", change=pl.lit("added"))
+    before, after = _without_common_rows(before, after)
     both = (
         before.lazy()
         .with_columns(was=True)
@@ -28,6 +29,21 @@ def changes(before: pl.DataFrame | None, after: pl.DataFrame) -> pl.DataFrame:
         pl.when(is_new_date).then(pl.lit("changed")),
     )
     return both.select("url", change=change).drop_nulls("change").sort("url").collect()
+
+
+def _without_common_rows(*sides: pl.DataFrame) -> list[pl.DataFrame]:
+    """Each side less the rows that the other has too. Merging in order is faster than a join."""
+    if not all(rows["url"].is_sorted() for rows in sides):
+        return list(sides)
+    before, after = (
+        it.lazy().select("url", "lastmod", side=place) for place, it in enumerate(sides)
+    )
+    url, lastmod, side = map(pl.col, ("url", "lastmod", "side"))
+    repeats = (url == url.shift()) & lastmod.eq_missing(lastmod.shift()) & (side != side.shift())
+    repeats = repeats.fill_null(False)
+    is_alone = ~(repeats | repeats.shift(-1, fill_value=False))
+    rows = before.merge_sorted(after, "url").filter(is_alone).collect()
+    return [rows.filter(side=place).drop("side") for place in (0, 1)]
 
 
 def queue_of(state: SiteState, site: Site) -> pl.DataFrame:
