@@ -1,6 +1,6 @@
 """Search and rewrite long columns of text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -36,6 +36,11 @@ def rows_where(rows: pl.DataFrame, test: pl.Series | pl.Expr) -> pl.DataFrame:
 def mask_of(places: pl.Series, length: int) -> pl.Series:
     """True at these indexes."""
     return pl.repeat(False, length, eager=True).scatter(places, True)
+
+
+def either(regexes: Iterable[str]) -> str:
+    """A regex for any of these. Each keeps its own flags."""
+    return "|".join(f"(?:{regex})" for regex in regexes)
 
 
 def matching(values: pl.Series, regex: Regex) -> pl.Series:

@@ -1,13 +1,15 @@
 """Match URLs against the owner's wildcards and regexps."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 
 import polars as pl
 
 from logmap.config.entries import Filter
 from logmap.config.settings import RuleSettings
+from logmap.series import either
 from logmap.urls.normal_form import normalise_text
 from logmap.urls.site import Site
 
@@ -15,25 +17,28 @@ _GLOB_PART = re.compile(r"(\*+|\?|\[!?[^\]\[]+\])")
 _DIFFERS_IN_POLARS = re.compile(r"\{,|\[.*(\[[^:]|&&|--|~~).*\]|\\[<>]")
 
 
-def first_match(cases: Iterable[tuple[str, bool]], text: pl.Expr) -> pl.Expr:
+def first_match(cases: Sequence[tuple[str, bool]], text: pl.Expr) -> pl.Expr:
     """The verdict of the first regex that matches; False if none does."""
+    all_compile = _compiles(either(regex for regex, _ in cases))
+
+    def suits_polars(regex: str) -> bool:
+        """Regexps are Python's. Polars lacks lookaround and backreferences, and joins no names."""
+        is_alike = not (_DIFFERS_IN_POLARS.search(regex) or "(?P<" in regex)
+        return is_alike and (all_compile or _compiles(regex))
+
     verdicts = []
-    for (verdict, is_fast), run in groupby(
-        cases, key=lambda case: (case[1], _suits_polars(case[0]))
-    ):
+    for (verdict, is_fast), run in groupby(cases, lambda case: (case[1], suits_polars(case[0]))):
         regexes = [regex for regex, _ in run]
         if is_fast:
-            matches = text.str.contains("|".join(f"(?:{regex})" for regex in regexes))
+            matches = text.str.contains(either(regexes))
         else:
             matches = _search_in_python(regexes, text)
         verdicts.append(pl.when(matches).then(verdict))
     return pl.coalesce(*verdicts, False)
 
 
-def _suits_polars(regex: str) -> bool:
-    """Regexps are Python's. Polars lacks lookaround and backreferences, and can't join names."""
-    if _DIFFERS_IN_POLARS.search(regex) or "(?P<" in regex:
-        return False
+@lru_cache(16)
+def _compiles(regex: str) -> bool:
     try:
         pl.Series([""]).str.contains(regex)
     except pl.exceptions.ComputeError:
@@ -52,8 +57,8 @@ def _search_in_python(regexes: Sequence[str], text: pl.Expr) -> pl.Expr:
     return text.map_batches(matches, pl.Boolean, is_elementwise=True)
 
 
-def _glob_regex(glob: str, site: Site) -> str:
-    """A glob that starts with `/` is for the path, with or without its query."""
+def _glob_regex(glob: str, origin: str) -> str:
+    """A glob that starts with `/` is for the path after `origin`, with or without its query."""
     regex = ""
     for index, part in enumerate(_GLOB_PART.split(glob)):
         if index % 2 == 0:
@@ -65,13 +70,18 @@ def _glob_regex(glob: str, site: Site) -> str:
         else:
             regex += "." if part == "?" else ".*"
     if glob.startswith("/"):
-        return rf"^{pl.escape_regex(site.origin)}{regex}(\?.*)?$"
+        return rf"^{pl.escape_regex(origin)}{regex}(\?.*)?$"
     return f"^{regex}$"
 
 
 def matches_any(globs: Sequence[str], site: Site, flags: str = "") -> pl.Expr:
-    cases = [(flags + _glob_regex(glob, site), True) for glob in globs]
-    return first_match(cases, site.url_of(pl.col("path")))
+    def matches(some: list[str], text: pl.Expr) -> pl.Expr:
+        return first_match([(flags + _glob_regex(glob, ""), True) for glob in some], text)
+
+    # Most are for paths, and so need no URL to be put together.
+    of_paths = [glob for glob in globs if glob.startswith("/")]
+    of_urls = [glob for glob in globs if not glob.startswith("/")]
+    return matches(of_paths, pl.col("path")) | matches(of_urls, site.url_of(pl.col("path")))
 
 
 def is_filtered_out(settings: RuleSettings, site: Site, ignore_case: bool) -> pl.Expr:
@@ -79,7 +89,9 @@ def is_filtered_out(settings: RuleSettings, site: Site, ignore_case: bool) -> pl
 
     def regex(filter: Filter) -> str:
         return (
-            filter.pattern if filter.type == "regexp" else flags + _glob_regex(filter.pattern, site)
+            filter.pattern
+            if filter.type == "regexp"
+            else flags + _glob_regex(filter.pattern, site.origin)
         )
 
     cases = [(regex(filter), filter.action == "drop") for filter in settings.filter]
