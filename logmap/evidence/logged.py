@@ -103,8 +103,7 @@ class Logged:
 
     def named(self, *regexes: str) -> pl.DataFrame:
         """The rows of `served` whose URL matches any of the regexes."""
-        places = self.server.screen.places(self.served, "url", *regexes)
-        return rows_where(self.served, mask_of(places, len(self.served)))
+        return self.server.screen.rows(self.served, "url", *regexes)
 
     def among(self, urls: pl.Series) -> pl.DataFrame:
         """The rows of `served` that have one of these URLs."""

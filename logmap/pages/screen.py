@@ -3,14 +3,13 @@
 A search costs about the same for one regex as for many, and most URLs match none.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
-from logmap.series import matching, places_of
+from logmap.series import either, mask_of, matching, places_of, rows_where
 
-FEW_URLS = 10_000
+FEW_URLS = 20_000
 MIN_URLS = 50_000
 """For fewer, compiling the one large regex takes longer than it saves."""
 MAX_SHARE_MATCHING = 0.5
@@ -18,7 +17,10 @@ MAX_SHARE_OF_ONE_REGEX = 0.25
 SAMPLED_URLS = 1000
 
 is_plain = pl.col("is_plain")
-"""Whether a row's URL is known to match none of the screen's regexes, and not to repeat."""
+"""Whether a row's URL is known to match none of the screen's regexes, and not to repeat.
+
+A screen may drop any regex to suit a site, so only its own methods may skip a search by this.
+"""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Screen:
         return screen, ~matches.fill_null(True)
 
     def _matches(self, urls: pl.Series) -> pl.Series:
-        return matching(urls, _either(sorted(self.regexes)))
+        return matching(urls, either(sorted(self.regexes)))
 
     def places(self, rows: pl.DataFrame, column: str, *regexes: str) -> pl.Series:
         """The indexes of the rows that match any of the regexes.
@@ -52,19 +54,19 @@ class Screen:
         """
         urls, known = rows[column], [each for each in regexes if each in self.regexes]
         if not (known and "is_plain" in rows.columns and rows["is_plain"].any()):
-            return places_of(urls, _either(regexes))
+            return places_of(urls, either(regexes))
         rest = ~rows["is_plain"]
-        places = rest.arg_true().filter(matching(urls.filter(rest), _either(known)))
+        places = rest.arg_true().filter(matching(urls.filter(rest), either(known)))
         if unknown := [each for each in regexes if each not in known]:
-            return pl.concat([places, places_of(urls, _either(unknown))]).unique().sort()
+            return pl.concat([places, places_of(urls, either(unknown))]).unique().sort()
         return places
+
+    def rows(self, rows: pl.DataFrame, column: str, *regexes: str) -> pl.DataFrame:
+        """The rows that match any of the regexes."""
+        return rows_where(rows, mask_of(self.places(rows, column, *regexes), len(rows)))
 
     def candidates(self, rows: pl.DataFrame, column: str, *regexes: str) -> pl.Series:
         """As `places`, but all of a few rows, which cost less to examine than to sift."""
         if len(rows) < FEW_URLS:
             return pl.int_range(len(rows), dtype=pl.get_index_type(), eager=True)
         return self.places(rows, column, *regexes)
-
-
-def _either(regexes: Iterable[str]) -> str:
-    return "|".join(f"(?:{regex})" for regex in regexes)

@@ -13,6 +13,7 @@ import logmap
 from logmap.pages import screen
 from logmap.pages.screen import Screen
 from logmap.series import merge_repeats, take_apart
+from logmap.state.published import changes
 from logmap.urls.normal_form import UNRESERVED, normalise_paths, normalise_text
 from logmap.urls.queries import classify_queries
 from tests.support.helpers import BASE, line
@@ -59,6 +60,21 @@ def test_setting_plain_urls_aside_changes_no_verdict(verdicts, monkeypatch, seed
     examined = table(10**9)
     assert examined["reason"].n_unique() > 10
     assert table(0).rows() == examined.rows()
+
+
+def test_a_url_is_judged_in_normal_form_where_most_are_not(verdicts, monkeypatch):
+    monkeypatch.setattr(screen, "MIN_URLS", 0)
+    monkeypatch.setattr(screen, "FEW_URLS", 0)
+    targets = *(f"/%d0%b1-{n}" for n in range(20)), "/%61dmin/users", "/dump.%73ql"
+    found = verdicts(*(line(target, size=900 * n) for n, target in enumerate(targets, 1)))
+    assert (found["/admin/users"], found["/dump.sql"]) == ("private", "sensitive")
+
+
+def test_a_platform_is_recognised_where_most_urls_are_its_signs(verdicts, monkeypatch):
+    monkeypatch.setattr(screen, "MIN_URLS", 0)
+    targets = *(f"/user_avatar/site/ann/{n}/" for n in range(20)), "/badges"
+    found = verdicts(*(line(target, size=900 * n) for n, target in enumerate(targets, 1)))
+    assert found["/badges"] == "not_content"
 
 
 def test_a_regex_that_the_screen_lacks_is_searched_for_in_plain_urls_too():
@@ -129,3 +145,22 @@ def test_each_entry_has_its_own_fields(fields):
         for entry in ElementTree.parse(shard).getroot()
     ]
     assert written == rows
+
+
+@pytest.mark.parametrize("in_order", [sorted, list])
+def test_changes_are_those_between_two_sets_of_dated_urls(in_order):
+    pick = random.Random(3)
+    old, new = (
+        {
+            f"/{n}": pick.choice([None, "2024-01-01", "2025-01-01"])
+            for n in pick.sample(range(90), 60)
+        }
+        for _ in range(2)
+    )
+    expected = dict.fromkeys(old.keys() - new, "removed") | dict.fromkeys(new.keys() - old, "added")
+    expected |= {url: "changed" for url in old.keys() & new if new[url] not in (None, old[url])}
+    sides = (
+        pl.DataFrame(in_order(side.items()), ["url", "lastmod"], orient="row")
+        for side in (old, new)
+    )
+    assert changes(*sides).rows() == sorted(expected.items())

@@ -28,7 +28,7 @@ from logmap.pages.platforms import PLATFORMS, any_sign
 from logmap.pages.screen import Screen, is_plain
 from logmap.pages.server import Server
 from logmap.reading.one_site import SiteCounts
-from logmap.series import computed, fix_at, may_repeat, rows_where, take_apart
+from logmap.series import computed, fix_at, mask_of, may_repeat, rows_where, take_apart
 from logmap.sources.found import Found, Precedence
 from logmap.sources.logs.remarks import remarks
 from logmap.traffic.counts import Counts
@@ -42,6 +42,7 @@ HOSTS_SHOWN = 3
 
 host, scheme = pl.col("host"), pl.col("scheme")
 requests = pl.col("requests")
+_SIGNS = any_sign(*PLATFORMS)
 _DENIALS = *TURNED_AWAY, Answer.CHALLENGED
 
 
@@ -57,7 +58,7 @@ def find_in_counts(
     )
     if len(counts.own.table(PAGES)):
         searched = (
-            *(ABNORMAL_PATH, any_sign(*PLATFORMS)),
+            *(ABNORMAL_PATH, _SIGNS),
             *searched_in_weighing(Server(site)),
             *searched_in_choosing(site, settings, own_files),
         )
@@ -73,8 +74,9 @@ def _own_pages(counts: Counts, site: Site, keep_query: Sequence[str], screen: Sc
     # With the plain pages in one run, a filter that keeps them all needn't copy them.
     plain, rest = take_apart(rows, computed(rows, is_plain & answered(*SERVED)))
     rows = pl.concat([plain, rest])
+    platforms = platforms_in(screen.rows(rows, "url", _SIGNS))
     server = Server(
-        site, bool(rows["ignores_case"].any()), platforms_in(rest), tuple(learned), screen=screen
+        site, bool(rows["ignores_case"].any()), platforms, tuple(learned), screen=screen
     )
     logged = Logged.gather(rows, server)
     weighed = weigh(
@@ -91,8 +93,8 @@ def _own_pages(counts: Counts, site: Site, keep_query: Sequence[str], screen: Sc
 
 def _parameters_in_use(learned: Sequence[str], pages: pl.DataFrame) -> Found:
     """For the summary: the learned parameters that some listed URL has."""
-    parts = pl.col("path").str.extract(r"\?(.*)").drop_nulls().str.split("&").explode()
-    names = set(pages.filter(is_listed).select(name_of(parts).str.to_lowercase().unique())["path"])
+    parts = pl.col("path").str.splitn("?", 2).struct[1].drop_nulls().str.split("&").explode()
+    names = set(computed(rows_where(pages, is_listed), name_of(parts).str.to_lowercase().unique()))
     return Found(summary={"learned_parameters": [it for it in learned if it.lower() in names]})
 
 
@@ -116,14 +118,15 @@ def _spelled(
         rows = rows_where(rows, has_path)
     screen, has_passed = screen.sift(rows["path"].set(rows["query"].is_not_null(), None))
     rows = rows.with_columns(is_plain=has_passed)
-    paths = fix_at(rows["path"], screen.places(rows, "path", ABNORMAL_PATH), normalise_paths)
-    rows = rows.with_columns(paths)
+    abnormal = screen.places(rows, "path", ABNORMAL_PATH)
+    paths = fix_at(rows["path"], abnormal, normalise_paths)
+    # The screen saw these under their old spelling.
+    rows = rows.with_columns(paths, is_plain & ~mask_of(abnormal, len(rows)))
     has_queries = rows["query"].null_count() < len(rows)
     urls = computed(rows, url_of_row) if has_queries else paths
     is_alone = ~may_repeat(urls) if rows["is_plain"].any() else False
-    return rows.with_columns(
-        is_plain & is_alone, url=urls, is_at_home=_is_at_home(rows, site)
-    ), screen
+    rows = rows.with_columns(is_plain & is_alone, url=urls, is_at_home=_is_at_home(rows, site))
+    return rows, screen
 
 
 def _is_at_home(rows: pl.DataFrame, site: Site) -> pl.Series | bool:
