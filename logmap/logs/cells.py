@@ -1,7 +1,5 @@
 """Read a block's lines as NumPy arrays, for code that needn't know how cells are encoded."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from logmap.logs.fields import Field
@@ -15,26 +13,6 @@ SHORT_AGENT_BYTES = 40
 def numbers(block: Block, field: Field) -> Integers:
     """Each line's time, size or duration. A size or duration that was not logged is negative."""
     return block.cells[field, : block.size]
-
-
-def lines_with_status(block: Block, statuses: Collection[int]) -> Integers:
-    """The indexes of the lines that were answered with one of `statuses`."""
-    starts = block.cells[Field.STATUS, : block.size] >> 32
-    # The first digit rules out most lines, so only the rest are read whole.
-    is_wanted = np.zeros(256, np.bool_)
-    is_wanted[[ord("0") + status // 100 for status in statuses]] = True
-    lines = np.flatnonzero(is_wanted.take(block.data.take(starts)))
-    hundreds, tens, ones = (
-        block.data.take(starts[lines] + place).astype(np.int64) - ord("0") for place in range(3)
-    )
-    found = 100 * hundreds + 10 * tens + ones
-    return lines.compress((found == np.array([list(statuses)]).T).any(axis=0))
-
-
-def lines_with_text(block: Block, field: Field, among: Integers) -> Integers:
-    """Those of the lines `among` whose text field is not empty."""
-    lengths = block.cells[field, among].astype(np.uint32)
-    return among.compress(lengths > 0)
 
 
 def lines_with_length(

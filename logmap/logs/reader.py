@@ -16,10 +16,10 @@ from logmap.logs.envelopes import Envelope, Lines, unwrapped
 from logmap.logs.fields import Field
 from logmap.logs.formats.w3c import FIELDS_DIRECTIVE, redeclared
 from logmap.logs.layout import Dialect, Layout, LineFormat, program
+from logmap.logs.scanner.copying import copy_cells
 from logmap.logs.scanner.cut import HASH, SCRATCH_ROWS, cut
 from logmap.logs.scanner.faults import CAN_GUARD
 from logmap.logs.scanner.machine import PADDING, Bytes, Integers
-from logmap.logs.scanner.selection import keep_lines
 from logmap.logs.window import Window
 
 BLOCK_BYTES = 8 << 20
@@ -52,7 +52,7 @@ class Block(NamedTuple):
 
     def keep(self, rows: Integers, fields: tuple[Field, ...]) -> "Block":
         """The block with only these rows, moved to its start in place."""
-        keep_lines(self.cells, np.array(fields, np.int64), rows)
+        copy_cells(self.cells, rows, np.array(fields, np.int64), self.cells, 0)
         return self._replace(size=len(rows))
 
 

@@ -25,7 +25,7 @@ from logmap.report.panels import (
     places,
     problems,
 )
-from logmap.report.parameters import PARAMETERS
+from logmap.report.parameters import PARAMETERS, PARAMETERS_OF_URLS
 from logmap.report.recipe import Recipe
 from logmap.report.site import own_hosts, warnings_about_site
 from logmap.report.tables import SERVED, URLS, keeping_queries
@@ -127,7 +127,7 @@ def profile_plan(
     needed += crawlers.TABLES_FOR_RANGES * checks_crawlers
     tables = list(dict.fromkeys([overview.HOURS, overview.ANSWERS, overview.HOSTS, *needed]))
     if names_pages or any("path" in table.subjects for table in tables):
-        tables.append(PARAMETERS)
+        tables.append(PARAMETERS_OF_URLS if URLS in tables else PARAMETERS)
     if URLS not in tables:  # It may yet be needed to tell real hosts from made-up ones.
         tables.append(replace(URLS, is_lazy=True))
     swapped = {} if masks_clients else _UNMASKED

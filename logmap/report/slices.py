@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial, reduce
+from functools import cached_property, partial, reduce
 from operator import and_
 
 import polars as pl
@@ -13,6 +13,8 @@ from logmap.pages.filters import matches_any
 from logmap.report.tables import kept_queries, spell_paths
 from logmap.traffic.agents import BOTS
 from logmap.traffic.plan import Plan
+from logmap.traffic.sieve import UrlTest
+from logmap.traffic.wildcards import wildcards
 from logmap.urls.queries import NUMBERED_PAGES
 from logmap.urls.site import Site, bare_host
 
@@ -36,14 +38,23 @@ class Slice:
         """Whether the parameters that name pages must be known before a line can be tested."""
         return not all(re.fullmatch(_PLAIN_PREFIX, glob) for glob in self.settings.globs)
 
-    def of_lines(self, keep_query: Sequence[str], zone: str) -> pl.Expr | None:
-        """Return the test of the request columns, or None if every request passes."""
+    def of_urls(self, keep_query: Sequence[str]) -> UrlTest | None:
+        """Return the test that the globs make, if there are any."""
+        if not (settings := self.settings).globs:
+            return None
+        reads_host = settings.reads_host and self.has_hosts
+        columns = ["path", *["query"] * self.reads_query, *["host"] * reads_host]
+        test = partial(self._has_wanted_url, keep_query=keep_query)
+        origin = None if reads_host else self.site.origin
+        return UrlTest(
+            pl.struct(columns).map_batches(test, pl.Boolean, is_elementwise=True),
+            wildcards(settings.only, settings.exclude, origin, self.ignores_case),
+            _may_be_kept(keep_query) if self.reads_query else None,
+        )
+
+    def of_lines(self, zone: str) -> pl.Expr | None:
+        """Return the other tests of the request columns, or None if every request passes."""
         tests, settings = [], self.settings
-        if settings.globs:
-            reads_host = settings.reads_host and self.has_hosts
-            columns = ["path", *["query"] * self.reads_query, *["host"] * reads_host]
-            test = partial(self._has_wanted_url, keep_query=keep_query)
-            tests.append(pl.struct(columns).map_batches(test, pl.Boolean, is_elementwise=True))
         if settings.no_bots:
             tests.append(~pl.col("is_bot"))
         if settings.where:
@@ -77,7 +88,7 @@ class Slice:
         rows = requests.struct.unnest()
         paths = spell_paths(rows["path"], self.ignores_case)
         if self.reads_query:
-            places = rows["query"].str.contains(_may_be_kept(tuple(keep_query))).arg_true()
+            places = rows.select(_may_be_kept(keep_query)).to_series().arg_true()
             if len(places):
                 found = kept_queries(rows["query"].gather(places), keep_query, self.ignores_case)
                 paths.scatter(places, paths.gather(places) + ("?" + found["kept"]).fill_null(""))
@@ -111,8 +122,7 @@ class Slice:
         ]
 
 
-@cache
-def _may_be_kept(keep_query: tuple[str, ...]) -> str:
-    """Return a regex for the queries that have a kept name, or an escape in any name."""
+def _may_be_kept(keep_query: Sequence[str]) -> pl.Expr:
+    """Whether a query has a kept name, or an escape in any name."""
     names = "|".join(map(pl.escape_regex, (*keep_query, *NUMBERED_PAGES)))
-    return rf"(?i)(^|[&;])({names})([=&]|$)|(^|&)(/|[^=&]*%)"
+    return pl.col("query").str.contains(rf"(?i)(^|[&;])({names})([=&]|$)|(^|&)([a-z]*/|[^=&]*%)")

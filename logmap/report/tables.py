@@ -5,7 +5,7 @@ query is not among them: numbered pages would multiply the contexts by the user 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import polars as pl
@@ -20,6 +20,7 @@ from logmap.urls.secrets import without_session_ids
 
 SERVED = 200
 """The `outcome` of any 2xx or 304. Another answer's outcome is its status."""
+WITH_CONTENT = (200, 206, 304)
 
 URL_SUBJECT = ("query", "path")
 URL_KEYS = ("host", "ignores_case")
@@ -33,6 +34,7 @@ _REQUEST_KEYS = (
     "host",
     "ignores_case",
     "is_plain",
+    "has_content",
     "agent",
     "kind",
     "crawler",
@@ -53,7 +55,18 @@ def _classify(requests: pl.DataFrame) -> pl.DataFrame:
         *describe_agents(requests["agent"]),
         outcome=pl.when((status // 100 == 2) | (status == 304)).then(SERVED).otherwise(status),
         is_plain=pl.col("method").fill_null("GET").is_in(["GET", "HEAD"]),
+        has_content=status.is_in(WITH_CONTENT),
     )
+
+
+@dataclass(frozen=True)
+class OfQueries:
+    """A `reduce` that has no use for the rows without a query, which are most."""
+
+    reduce: Callable[[pl.DataFrame], pl.DataFrame]
+
+    def __call__(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return self.reduce(rows)
 
 
 def keeping_queries(table: Table, keep_query: Sequence[str]) -> Table:
@@ -71,6 +84,8 @@ def _keep_queries(
     keep_query: Sequence[str],
     then: Callable[[pl.DataFrame], pl.DataFrame] | None,
 ) -> pl.DataFrame:
+    if isinstance(then, OfQueries):
+        rows = rows.drop_nulls("query")
     places, ignore_case = rows["query"].is_not_null().arg_true(), bool(rows["ignores_case"].any())
     found = kept_queries(rows["query"].gather(places), keep_query, ignore_case)
     rows = rows.with_columns(
@@ -141,7 +156,7 @@ def spell_urls(rows: pl.DataFrame) -> pl.DataFrame:
     paths = spell_paths(rows["path"], bool(rows["ignores_case"].any()))
     if rows["kept"].count():
         paths = paths + ("?" + rows["kept"]).fill_null("")
-    return rows.with_columns(path=paths).drop("kept", "dropped", strict=False)
+    return rows.with_columns(path=paths).drop("kept", "dropped", "has_content", strict=False)
 
 
 def spell_urls_marking_queries(rows: pl.DataFrame) -> pl.DataFrame:
@@ -159,7 +174,7 @@ def with_lost_query(path: pl.Expr) -> pl.Expr:
 URLS = profile_table(
     "urls",
     subject=URL_SUBJECT,
-    keys=(*URL_KEYS, "outcome", "kind", "crawler", "is_plain"),
+    keys=(*URL_KEYS, "outcome", "kind", "crawler", "is_plain", "has_content"),
     measures=("bytes", "first", "last"),
     reduce=spell_urls_marking_queries,
     spill_by="path",

@@ -9,15 +9,18 @@ from operator import call
 import numpy as np
 import polars as pl
 
+from logmap.logs.backlog import Backlog
 from logmap.logs.decode import decode
 from logmap.logs.fields import Field
 from logmap.logs.layout import Dialect
 from logmap.logs.reader import MAX_ROWS, Block
-from logmap.logs.scanner.dictionary import Dictionary, as_cells, grown, prefixes
+from logmap.logs.scanner.dictionary import Dictionary, as_cells, grown
+from logmap.logs.scanner.endings import WHOLE
 from logmap.logs.scanner.machine import Bytes, Integers
+from logmap.logs.scanner.selection import select_unknown
 from logmap.threads import map_ahead
 from logmap.traffic.contexts import Contexts
-from logmap.traffic.plan import MANY_ROWS, Bucket, Prefix, Subject, Table, name_of
+from logmap.traffic.plan import MANY_ROWS, Bucket, Part, Pick, Subject, Table, name_of
 from logmap.traffic.tenants import TENANT, Groups
 from logmap.traffic.totals import Totals
 
@@ -37,6 +40,12 @@ class Counters:
                 counter = Counter(counted, dialect, groups, contexts.get(kind))
                 self._counters[counted], contexts[kind] = (counter, []), counter.contexts
             self._counters[counted][1].append(table)
+        self._waiting: dict[tuple[Pick, Contexts], tuple[Backlog, list[Counter]]] = {}
+        for table, (counter, _) in self._counters.items():
+            if pick := table.among:
+                fields = (field for it in tables if it.among == pick for field in it.line_fields)
+                key = pick, counter.contexts
+                self._waiting.setdefault(key, (Backlog(fields, dialect), []))[1].append(counter)
 
     @property
     def nbytes(self) -> int:
@@ -45,11 +54,16 @@ class Counters:
     def add(self, block: Block) -> None:
         for counter, _ in self._counters.values():
             counter.add(block)
+        for (pick, contexts), (backlog, counters) in self._waiting.items():
+            if len(lines := pick(block)):
+                if not backlog.has_room_for(len(lines)):
+                    _count_backlog(backlog, counters)
+                backlog.add(block, lines, contexts.codes)
 
     def absorb(self, other: "Counters") -> None:
         """Take over another thread's large tables. They merge faster as codes than as rows."""
-        self._classify()
-        other._classify()
+        self._settle()
+        other._settle()
         pairs = [
             (self._counters[table][0], other._counters.pop(table)[0])
             for table, (counter, _) in list(other._counters.items())
@@ -71,16 +85,24 @@ class Counters:
             del counter  # Its dictionaries are large.
             return [(table, table.reduce(rows) if table.reduce else rows) for table in tables]
 
-        self._classify()
+        self._settle()
         largest_first = sorted(self._counters, key=lambda table: -len(self._counters[table][0]))
         if threads == 1:
             return chain.from_iterable(map(reduced, largest_first))
         return chain.from_iterable(map_ahead(reduced, largest_first, threads, len(largest_first)))
 
-    def _classify(self) -> None:
-        """Counters share their contexts, so threads must find those classified."""
+    def _settle(self) -> None:
+        """Count the lines that wait, and classify the contexts, which threads will then share."""
+        while self._waiting:
+            _count_backlog(*self._waiting.popitem()[1])
         for counter, _ in self._counters.values():
             counter.contexts.classify()
+
+
+def _count_backlog(backlog: Backlog, counters: Sequence["Counter"]) -> None:
+    block, contexts = backlog.take()
+    for counter in counters if block.size else ():
+        counter.count(block, contexts)
 
 
 class Counter:
@@ -101,6 +123,7 @@ class Counter:
         self._shared_code = np.zeros(0, np.int64)
         self._classified = 0
         self._code_if_empty = np.zeros(0, np.int64)
+        self._sift = table.sift() if table.sift else None
         self._totals = Totals(table.measures, dialect)
         dictionaries = [*(Dictionary() for _ in table.subjects[1:]), self._totals.dictionary]
         self._subjects = list(zip(table.subjects, dictionaries, strict=False))
@@ -123,22 +146,33 @@ class Counter:
             self._table.prepare(block)
         if self._owns_contexts:
             self.contexts.add(block)
-        lines = self._table.lines(block) if self._table.lines else slice(block.size)
-        contexts = self.contexts.codes[lines]
+        if not self._table.among:
+            self.count(block, self.contexts.codes[: block.size])
+
+    def count(self, block: Block, all_contexts: Integers) -> None:
+        """Count those lines of a block that the table picks, given the context of each."""
+        if self._subjects:
+            self._share_codes()
+        lines = self._lines(block, all_contexts)
+        contexts = all_contexts[lines]
         if not len(contexts):
             return
         if not self._subjects:
             self._totals.add_by_context(block, lines, contexts)
             return
-        self._share_codes()
-        codes, parents = contexts.copy(), self._shared_code
+        codes, parents, most_bytes = contexts.copy(), self._shared_code, self._table.most_bytes
         *leading, (last, dictionary) = self._subjects
         for place, (subject, each) in enumerate(leading):
             refine = each.refine if place else partial(self._refine_sparse, each)
-            refine(*_cells(subject, block, lines), codes, parents, self._table.most_bytes)
-            parents, codes[:] = codes.copy(), _PLACES[: len(codes)]
-        lookup = dictionary.lookup(*_cells(last, block, lines), parents, self._table.most_bytes)
+            refine(*_cells(subject, block, lines), codes, parents, most_bytes, _ending(subject))
+            parents, codes = codes, _PLACES[: len(codes)].copy()
+        lookup = dictionary.lookup(*_cells(last, block, lines), parents, most_bytes, _ending(last))
         self._totals.add(block, lines, lookup, codes)
+
+    def _lines(self, block: Block, contexts: Integers) -> Integers | slice:
+        if self._sift:
+            return self._sift(block, contexts, self._shared_code[: self._classified])
+        return self._table.lines(block) if self._table.lines else slice(block.size)
 
     def _refine_sparse(
         self,
@@ -147,17 +181,17 @@ class Counter:
         cells: Integers,
         codes: Integers,
         parents: Integers,
-        most_bytes: int,
+        *limits: int,
     ) -> None:
         """Do as `refine`, but look up an empty cell, as most queries are, once for each context."""
         self._code_if_empty = grown(self._code_if_empty, len(parents))
-        known, is_empty = self._code_if_empty.take(codes), cells.astype(np.uint32) == 0
-        rest = np.flatnonzero(~is_empty | (known == 0))
-        contexts, new = codes.take(rest), is_empty.take(rest)
-        first.refine(data, cells.take(rest), found := contexts.copy(), parents, most_bytes)
-        self._code_if_empty[contexts[new]] = found[new]
-        known[rest] = found
-        codes[:] = known
+        rest = np.empty_like(codes)
+        rest = rest[: select_unknown(cells, self._code_if_empty, codes, rest)]
+        contexts, cells = codes.take(rest), cells.take(rest)
+        is_empty = cells.astype(np.uint32) == 0
+        first.refine(data, cells, found := contexts.copy(), parents, *limits)
+        self._code_if_empty[contexts[is_empty]] = found[is_empty]
+        codes[rest] = found
 
     def absorb(self, other: "Counter") -> None:
         """Add the counts of another counter of this table. Neither may be given more blocks."""
@@ -219,6 +253,8 @@ def _cells(subject: Subject, block: Block, lines: Integers | slice) -> tuple[Byt
     if isinstance(subject, Bucket):
         return as_cells(subject.of(block)[lines])
     cells = block.cells[Field[name_of(subject).upper()], lines]
-    if isinstance(subject, Prefix):
-        cells = prefixes(block.data, cells, subject.skip, subject.stop)
     return block.data, cells
+
+
+def _ending(subject: Subject) -> int:
+    return subject.ending if isinstance(subject, Part) else WHOLE

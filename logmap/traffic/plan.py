@@ -13,7 +13,7 @@ from logmap.logs.reader import Block
 from logmap.logs.scanner.machine import Integers
 from logmap.series import may_repeat
 from logmap.traffic.measures import MEASURES, columns_read, measure_types
-from logmap.traffic.sieve import fields_tested
+from logmap.traffic.sieve import UrlTest, fields_tested
 from logmap.traffic.tenants import TENANT, TENANT_COLUMNS
 
 MICROSECONDS_A_DAY = 86_400_000_000
@@ -28,15 +28,20 @@ class Bucket(NamedTuple):
     of: Callable[[Block], Integers]
 
 
-class Prefix(NamedTuple):
-    """A column, up to the first `stop` that follows `skip` bytes."""
+class Part(NamedTuple):
+    """A column, of which only a part of each value matters."""
 
     name: str
-    stop: bytes
-    skip: int = 0
+    ending: int
+    """One of `scanner/endings.py`."""
 
 
-Subject = str | Bucket | Prefix
+Subject = str | Bucket | Part
+Pick = Callable[[Block], Integers]
+"""Gives the places of some lines."""
+Sift = Callable[[Block, Integers, Integers], Integers]
+"""Picks the lines to count. It is also given each line's context, and for each of the contexts that
+are classified, the earliest with the same keys."""
 
 
 def _days(block: Block) -> Integers:
@@ -65,8 +70,13 @@ class Table:
     """Which of the columns from `classify` it keeps; by default all. Tables may share the rest."""
     measures: tuple[str, ...] = ("first", "last")
     """What is counted besides `requests`: names from `measures.py`."""
-    lines: Callable[[Block], Integers] | None = None
+    lines: Pick | None = None
     """The places of the lines to count; by default all."""
+    among: Pick | None = None
+    """Picks a small share of the lines, which wait to be counted together. `lines` then picks
+    among those. It may have no `prepare`."""
+    sift: Callable[[], Sift] | None = None
+    """Makes what a counter asks in place of `lines`, and may remember earlier blocks."""
     also_reads: tuple[str, ...] = ()
     """The columns that its buckets and `lines` look at."""
     most_bytes: int = 8192
@@ -82,9 +92,17 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
+        return [*self._line_columns, *self.context, *TENANT_COLUMNS]
+
+    @property
+    def line_fields(self) -> tuple[Field, ...]:
+        """What it reads of a line whose context is known."""
+        return fields_of(["time", *self._line_columns])
+
+    @property
+    def _line_columns(self) -> list[str]:
         texts = (each for each in self.subjects if not isinstance(each, Bucket))
-        measured = columns_read(self.measures)
-        return [*map(name_of, texts), *self.context, *TENANT_COLUMNS, *self.also_reads, *measured]
+        return [*map(name_of, texts), *self.also_reads, *columns_read(self.measures)]
 
     def by_day(self) -> "Table":
         return replace(self, buckets=(*self.buckets, DAY))
@@ -121,6 +139,8 @@ class Plan:
     """Where tables with a `spill_by` go when they are large. It must outlive the tally."""
     where: pl.Expr | None = None
     """A test of the request columns. Lines that fail it are counted in no table."""
+    urls: UrlTest | None = None
+    """Another such test, which sees only the values of `query_values`."""
 
     @property
     def main(self) -> Table:
@@ -136,7 +156,8 @@ class Plan:
     @cached_property
     def fields(self) -> tuple[Field, ...]:
         columns = (column for table in self.tables for column in table.columns)
-        tested = () if self.where is None else fields_tested(self.where)
+        tests = self.where, self.urls and self.urls.test
+        tested = (field for test in tests if test is not None for field in fields_tested(test))
         return tuple(sorted({*fields_of(["time", "path", *columns]), *tested}))
 
     @cached_property

@@ -8,6 +8,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,13 +16,17 @@ from numpy.typing import NDArray
 
 from logmap.errors import UsageError
 from logmap.files.source import Source
+from logmap.logs.cells import lines_with_length
 from logmap.logs.fields import Field, fields_of
 from logmap.logs.frames import MANY_VALUED, Coder, is_number, to_frames
 from logmap.logs.layout import Dialect
 from logmap.logs.pieces import Piece
 from logmap.logs.reader import Block
+from logmap.logs.scanner.copying import copy_cells
 from logmap.logs.scanner.dictionary import grown
+from logmap.logs.scanner.machine import Integers
 from logmap.traffic.columns import FILE, file_of, logged_columns, with_derived
+from logmap.traffic.wildcards import Wildcards
 
 MAX_CODER_BYTES = 96 << 20
 """Past this a part forgets its verdicts, so that unique values can't fill the memory."""
@@ -55,9 +60,48 @@ class Sieve:
     def apply(self, block: Block) -> Block:
         """The block, with only the lines that pass."""
         for judge in self._judges:
-            if block.size and not (passes := judge(block, self._file) == PASSES).all():
-                block = block.keep(np.flatnonzero(passes), self._fields)
+            if block.size:
+                block = _with_only(block, judge(block, self._file) == PASSES, self._fields)
         return block
+
+
+class UrlTest(NamedTuple):
+    """A test of the URL, and what spares most lines from it."""
+
+    test: pl.Expr
+    wildcards: Wildcards | None
+    """They agree with the test wherever they are sure, unless the query matters."""
+    query_matters: pl.Expr | None
+    """A test of the query alone."""
+
+
+class UrlSieve:
+    """Applies a `UrlTest`. One thread at a time may use it."""
+
+    def __init__(self, test: UrlTest, fields: tuple[Field, ...]) -> None:
+        self._fields, self._tested = fields, fields_tested(test.test)
+        self._wildcards, self._judge = test.wildcards, _ByCode(test.test)
+        self._query_matters = None if test.query_matters is None else _ByCode(test.query_matters)
+
+    def apply(self, block: Block) -> Block:
+        """The block, with only the lines that pass."""
+        if not self._wildcards:
+            return _with_only(block, self._judge(block, None) == PASSES, self._fields)
+        passes, is_unsure = self._wildcards.judge(block)
+        if self._query_matters and len(lines := lines_with_length(block, Field.QUERY, 1)):
+            is_unsure[lines] |= self._query_matters(self._some(block, lines), None) == PASSES
+        if len(lines := np.flatnonzero(is_unsure)):
+            passes[lines] = self._judge(self._some(block, lines), None) == PASSES
+        return _with_only(block, passes, self._fields)
+
+    def _some(self, block: Block, lines: Integers) -> Block:
+        cells = np.empty((len(Field), len(lines)), np.int64)
+        copy_cells(block.cells, lines, np.array(self._tested, np.int64), cells, 0)
+        return block._replace(cells=cells, size=len(lines))
+
+
+def _with_only(block: Block, passes: NDArray[np.bool_], fields: tuple[Field, ...]) -> Block:
+    return block if passes.all() else block.keep(np.flatnonzero(passes), fields)
 
 
 def _columns_cut(test: pl.Expr) -> list[str]:

@@ -8,12 +8,15 @@ import polars as pl
 from logmap.logs.cells import numbers
 from logmap.logs.fields import Field
 from logmap.logs.reader import Block
+from logmap.logs.scanner.clients import select_rarer_hashes
 from logmap.logs.scanner.dictionary import fingerprints
 from logmap.logs.scanner.machine import Integers
 from logmap.traffic.plan import Bucket
 
 _INDEX_BITS = 14
 _REGISTERS = 1 << _INDEX_BITS
+_MAX_SKETCHES = 256
+"""Lines of yet other days, kinds or tenants are all counted."""
 DISTINCT_ERROR = round(2 * 1.04 / math.sqrt(_REGISTERS), 3)
 """The relative error of `count_distinct`: two standard errors of HyperLogLog."""
 
@@ -28,6 +31,25 @@ def registers(values: pl.Series) -> list[pl.Series]:
     rank = (hashes // _REGISTERS).bitwise_leading_zeros() - (_INDEX_BITS - 1)
     register = (hashes % _REGISTERS).cast(pl.Int16)
     return [register.alias("register"), rank.cast(pl.Int64).alias("rank")]
+
+
+class RarerClients:
+    """A `Sift` that leaves out most of the lines whose client can't raise its register."""
+
+    def __init__(self) -> None:
+        self._bounds = np.zeros((_MAX_SKETCHES, _REGISTERS), np.uint16)  # No memory until written.
+        self._sketch_of = np.zeros(0, np.int64)
+        self._classified = 0
+
+    def __call__(self, block: Block, contexts: Integers, earliest_alike: Integers) -> Integers:
+        if self._classified < len(earliest_alike) or len(self._sketch_of) <= contexts.max():
+            self._classified = len(earliest_alike)
+            sketches = np.unique(earliest_alike, return_inverse=True)[1]
+            self._sketch_of = np.full(2 * (int(contexts.max()) + len(sketches)) + 1, -1, np.int64)
+            self._sketch_of[: len(sketches)] = np.where(sketches < _MAX_SKETCHES, sketches, -1)
+        clients, lines = block.cells[Field.CLIENT, : block.size], np.empty_like(contexts)
+        held = contexts, self._sketch_of, self._bounds
+        return lines[: select_rarer_hashes(block.data, clients, held, lines)]
 
 
 def count_distinct(rows: pl.DataFrame) -> int:

@@ -19,7 +19,7 @@ from logmap.logs.reader import Block, Reader
 from logmap.logs.scanner.dictionary import ValueDropper
 from logmap.traffic.counter import Counters
 from logmap.traffic.plan import Plan, Table, keys_first, merge_rows
-from logmap.traffic.sieve import Sieve
+from logmap.traffic.sieve import Sieve, UrlSieve
 from logmap.traffic.spill import Spill, is_too_large, partitions, spill
 from logmap.traffic.tenants import Groups
 
@@ -88,6 +88,7 @@ class Tallier:
         self._plan, self._tally, self._groups = plan, Tally(), Groups()
         self._values = None if plan.query_values is None else ValueDropper(plan.query_values)
         self._sieve = None if plan.where is None else Sieve(plan.where, plan.fields)
+        self._url_sieve = plan.urls and UrlSieve(plan.urls, plan.fields)
         self._counters: dict[Dialect, Counters] = {}
 
     def turn_to(self, piece: Piece) -> Account:
@@ -103,6 +104,8 @@ class Tallier:
             return
         if self._values and Field.QUERY in plan.fields:
             self._values.apply(block.data, block.cells[Field.QUERY, : block.size], block.spare)
+        if self._url_sieve and not (block := self._url_sieve.apply(block)).size:
+            return
         if dialect not in self._counters:
             self._counters[dialect] = Counters(plan.tables, dialect, self._groups)
         self._counters[dialect].add(block)

@@ -18,6 +18,7 @@ from logmap.reading.logset import COUNTED_SAMPLE, LogSet
 from logmap.reading.one_site import Selection
 from logmap.report.assemble import profile_plan
 from logmap.report.parameters import PARAMETERS
+from logmap.report.tables import keeping_queries
 from logmap.sources.logs.counting import Trials, due_for_trial, is_large
 from logmap.state.facts import Facts
 from logmap.traffic.counts import Counts
@@ -88,8 +89,8 @@ class Naming:
         """The requests that each parameter has among the first lines."""
         plan = profile_plan(self._keep_query)
         # Alone, the table needn't have user agents classified.
-        table = replace(plan.table(PARAMETERS.name), context=("status",), classify=lambda it: it)
-        plan = replace(plan, tables=(table,))
+        table = replace(PARAMETERS, context=("status",), classify=lambda it: it)
+        plan = replace(plan, tables=(keeping_queries(table, self._keep_query),))
         return _candidates(self._logs.count_sample(plan, self._selection), 0)
 
     def _by_site(self, counts: Counts) -> Iterable[Counts]:

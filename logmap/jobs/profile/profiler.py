@@ -182,7 +182,8 @@ class Profiler:
         return replace(
             plan,
             tables=tuple(replace(it, buckets=(*it.buckets, *buckets)) for it in plan.tables),
-            where=self._slice.of_lines((*report.keep_query, *learned), self._zone),
+            where=self._slice.of_lines(self._zone),
+            urls=self._slice.of_urls((*report.keep_query, *learned)),
             spill_folder=None if self._settings.nightly.window_days else self._spill_folder,
         )
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from logmap.logs.scanner import hash_table, intern
 from logmap.logs.scanner.digests import FINGERPRINT_SEEDS, fingerprint
+from logmap.logs.scanner.endings import WHOLE
 from logmap.logs.scanner.hash_table import CACHE_LINE, IDENTITY_WORDS, LENGTH_BITS
 from logmap.logs.scanner.machine import PADDING, Bytes, Integers
 from logmap.logs.scanner.selection import select_by_length
@@ -37,13 +38,6 @@ def grown(array: Array, size: int, used: int | None = None) -> Array:
     larger = spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :]
     larger[: len(array[:used])] = array[:used]
     return larger  # type: ignore[no-any-return]
-
-
-def prefixes(data: Bytes, cells: Integers, skip: int, stop: bytes) -> Integers:
-    """The cells, each up to the first `stop` that follows `skip` bytes."""
-    shortened = cells.copy()
-    intern.shorten(data, shortened, skip, ord(stop))
-    return shortened
 
 
 def as_text_cells(texts: pl.Series) -> tuple[Bytes, Integers]:
@@ -127,20 +121,27 @@ class Dictionary:
         return words.view(np.int64).ravel() >> 8, parents
 
     def refine(
-        self, data: Bytes, cells: Integers, codes: Integers, parents: Integers, most_bytes: int
+        self,
+        data: Bytes,
+        cells: Integers,
+        codes: Integers,
+        parents: Integers,
+        most_bytes: int,
+        ending: int = WHOLE,
     ) -> None:
         """Replace each of `codes` by one for `parents[code]` together with its cell, as field 0.
 
-        It suits many distinct values better than `combine`. A longer cell is cut short.
+        It suits many distinct values better than `combine`. A cell is cut short at its `ending`,
+        and at `most_bytes`.
         """
-        intern.refine(self.lookup(data, cells, parents, most_bytes), codes)
+        intern.refine(self.lookup(data, cells, parents, most_bytes, ending), codes)
 
     def lookup(
-        self, data: Bytes, cells: Integers, parents: Integers, most_bytes: int
+        self, data: Bytes, cells: Integers, parents: Integers, most_bytes: int, ending: int = WHOLE
     ) -> intern.Lookup:
         """What a kernel needs to do as `refine` does, once."""
         room = self.with_room(len(cells), data)
-        return data, cells, parents, room, self._recent, self._scratch, most_bytes
+        return data, cells, parents, room, self._recent, self._scratch, (most_bytes, ending)
 
     def absorb(self, other: "Dictionary", parents: Integers) -> Integers:
         """Refine with each entry of another dictionary. Gives the result for each of its codes."""

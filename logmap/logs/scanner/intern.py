@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from logmap.logs.scanner.digests import LOW_HALF, ODD, digest_of
+from logmap.logs.scanner.endings import length_to
 from logmap.logs.scanner.hash_table import (
     Table,
     bucket_of,
@@ -16,7 +17,7 @@ from logmap.logs.scanner.hash_table import (
 )
 from logmap.logs.scanner.jit import inline, kernel, subroutine
 from logmap.logs.scanner.machine import Bytes, Integers, load_item, low_product, prefetch_far
-from logmap.logs.scanner.spans import ALL_BITS, find, short_word, span, unpack
+from logmap.logs.scanner.spans import ALL_BITS, short_word, unpack
 
 COMBINED_AT_ONCE = 512
 MEMO_WORDS = 2 << 14
@@ -26,8 +27,9 @@ RECENT_SLOTS = 1 << 16
 """A popular entry's bucket would have a page of a huge table to itself. Here they sit together."""
 SCRATCH_WORDS = 5 * LOOKUPS_AT_ONCE
 
-Lookup = tuple[Bytes, Integers, Integers, Table, Integers, Integers, int]
-"""The data, each line's cell, each code's parent, the table, two scratch arrays, a cell's limit."""
+Lookup = tuple[Bytes, Integers, Integers, Table, Integers, Integers, tuple[int, int]]
+"""The data, each line's cell, each code's parent, the table, two scratch arrays, and for a cell
+its most bytes and its ending."""
 
 
 @kernel
@@ -81,7 +83,7 @@ def combine(
 @subroutine
 def _guess_codes(lookup: Lookup, codes: Integers, beside: Integers, first: int, count: int) -> None:
     """For some lines, put in the scratch space the identity, the key and the likely code."""
-    data, cells, parents, table, recent, scratch, most_bytes = lookup
+    data, cells, parents, table, recent, scratch, (most_bytes, ending) = lookup
     buckets, _, _, seeds, _, _ = table
     unknown = 0
     for row in range(count + AHEAD):
@@ -92,6 +94,8 @@ def _guess_codes(lookup: Lookup, codes: Integers, beside: Integers, first: int, 
             prefetch_far(data, load_item(beside, ahead, ALL_BITS) >> 32, 0)
 
             at, length = unpack(load_item(cells, first + row, ALL_BITS))
+            if ending:
+                length = length_to(data, at, length, ending)
             length = min(length, most_bytes)
             parent = load_item(parents, load_item(codes, first + row, ALL_BITS), ALL_BITS)
             key = parent << 32 | length
@@ -164,13 +168,3 @@ _note_codes = each_lookup(_note_code)
 def refine(lookup: Lookup, codes: Integers) -> None:
     """Replace each line's code by that of its entry."""
     _note_codes(lookup, codes, lookup[1], codes)
-
-
-@kernel
-def shorten(data: Bytes, cells: Integers, skip: int, value: int) -> None:
-    """End each cell before its first `value`, not counting the first `skip` bytes."""
-    for row in range(len(cells)):
-        prefetch_far(data, cells[min(row + 3 * AHEAD, len(cells) - 1)] >> 32, skip)
-        at, length = unpack(cells[row])
-        if length > skip:
-            cells[row] = span(at, find(data, at + skip, at + length, value))

@@ -20,7 +20,7 @@ from logmap.report.findings.rhythm import Hours
 from logmap.report.panel import Row
 from logmap.report.panels.content import is_asset_or_robots, with_urls
 from logmap.report.ranking import busiest
-from logmap.report.tables import URLS, spell_urls
+from logmap.report.tables import URLS, OfQueries, spell_urls
 from logmap.report.view import Gathered, Partition, View
 from logmap.traffic.agents import Kind
 from logmap.traffic.columns import section_of
@@ -77,7 +77,7 @@ def _crawled_queries(rows: pl.DataFrame) -> pl.DataFrame:
     return merge_rows([spell_urls(named).drop("outcome", "crawler", "is_plain", "bytes")])
 
 
-CRAWLED_QUERIES = replace(URLS, name="crawled_queries", reduce=_crawled_queries)
+CRAWLED_QUERIES = replace(URLS, name="crawled_queries", reduce=OfQueries(_crawled_queries))
 """The names of the parameters that crawlers sent. It is counted as one with `URLS`."""
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from logmap.logs.scanner.endings import BEFORE_LAST_NUMBER, before
 from logmap.report.panel import (
     BOT_SHARE,
     BYTES,
@@ -24,7 +25,7 @@ from logmap.report.tables import profile_table, table_by_keys
 from logmap.report.view import Need, ReportFacts, View
 from logmap.traffic.agents import Kind
 from logmap.traffic.networks import networks
-from logmap.traffic.plan import Prefix, merge_rows
+from logmap.traffic.plan import Part, merge_rows
 from logmap.urls.parts import host_of
 from logmap.urls.site import bare_host
 
@@ -51,13 +52,15 @@ def _as_masked_hosts(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _as_networks(rows: pl.DataFrame) -> pl.DataFrame:
-    return merge_rows([rows.with_columns(client=networks(rows["client"]))])
+    masked = rows.with_columns(client=networks(rows["client"]))
+    were_networks = rows["client"].str.ends_with(".").all()
+    return masked if were_networks else merge_rows([masked])
 
 
 AGENTS = table_by_keys("agents", keys=("agent", "kind", "crawler", "browser", "system"))
 REFERRING_ADDRESSES = profile_table(
     "referrer_sites",
-    subject=(Prefix("referrer", b"/", skip=len("https://")),),
+    subject=(Part("referrer", before(b"/", skip=len("https://"))),),
     keys=("kind",),
     measures=(),
     reduce=_as_hosts,
@@ -65,11 +68,12 @@ REFERRING_ADDRESSES = profile_table(
 )
 """Counted in place of `REFERRING_HOSTS` when clients are not masked."""
 REFERRING_HOSTS = replace(REFERRING_ADDRESSES, reduce=_as_masked_hosts)
+CLIENT_NETWORK = Part("client", BEFORE_LAST_NUMBER)
 CLIENT_ADDRESSES = profile_table(
     "clients", subject="client", keys=("kind",), measures=("bytes",), spill_by="client"
 )
 """Counted in place of `CLIENTS` when clients are not masked."""
-CLIENTS = replace(CLIENT_ADDRESSES, reduce=_as_networks)
+CLIENTS = replace(CLIENT_ADDRESSES, subject=(CLIENT_NETWORK,), reduce=_as_networks)
 
 REFERRER = Need("the referrer (%{Referer}i, $http_referer or cs(Referer))", [REFERRING_HOSTS])
 CLIENT = Need("the client (%h, $remote_addr or c-ip)", [CLIENTS], pl.col("client").is_not_null())

@@ -22,7 +22,7 @@ from logmap.report.view import Need, View
 from logmap.report.wording import spell_step
 from logmap.traffic.agents import BOTS, Kind
 from logmap.traffic.plan import merge_rows
-from logmap.traffic.sketches import DISTINCT_ERROR, count_distinct, registers
+from logmap.traffic.sketches import DISTINCT_ERROR, RarerClients, count_distinct, registers
 
 MAX_POINTS = 200
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -38,7 +38,8 @@ requests, outcome, hour = pl.col("requests"), pl.col("outcome"), pl.col("hour")
 
 def _as_registers(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.drop_nulls("client")
-    return merge_rows([rows.with_columns(registers(rows["client"])).drop("client", "bytes")])
+    uncounted = pl.lit(0, pl.Int64).alias("requests")  # Most lines were left out.
+    return merge_rows([rows.with_columns(*registers(rows["client"]), uncounted).drop("client")])
 
 
 def _with_hours(rows: pl.DataFrame) -> pl.DataFrame:
@@ -55,9 +56,13 @@ HOURS = profile_table(
 """It has a row for each quarter of an hour, which shows short outages and suits every zone."""
 ANSWERS = table_by_keys("answers", keys=("method", "status"))
 HOSTS = table_by_keys("hosts", keys=("host",))
-# It has `bytes` only to be counted as one with the table of clients.
 VISITORS = profile_table(
-    "visitors", subject="client", keys=("kind",), measures=("bytes",), reduce=_as_registers
+    "visitors",
+    subject="client",
+    keys=("kind",),
+    measures=(),
+    sift=RarerClients,
+    reduce=_as_registers,
 )
 
 TIME = Need("the time (%t, $time_local, or date and time)", [HOURS], pl.col("last") != 0)

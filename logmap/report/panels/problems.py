@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from logmap.logs.cells import lines_with_status, lines_with_text, numbers
+from logmap.logs.cells import numbers
 from logmap.logs.fields import Field
 from logmap.logs.reader import Block
 from logmap.logs.scanner.machine import Integers
+from logmap.logs.statuses import failed_lines, lines_answered
 from logmap.report.panel import LAST_SEEN, REQUESTS, STATUS, URL, Chart, Column, Group, Rows, Unit
 from logmap.report.panels.audience import REFERRER, REFERRING_HOSTS
 from logmap.report.panels.content import with_fault_paths, with_urls
@@ -48,7 +49,7 @@ _P50, _P95, _P99 = (Column(p, p, Unit.SECONDS, DURATION_ERROR) for p in ("p50", 
 
 
 def _referred_and_missing(block: Block) -> Integers:
-    return lines_with_text(block, Field.REFERRER, among=lines_with_status(block, MISSING))
+    return lines_answered(block, MISSING, having=Field.REFERRER)
 
 
 def _spell_links(rows: pl.DataFrame) -> pl.DataFrame:
@@ -74,7 +75,9 @@ LINKS_FROM_ADDRESSES = profile_table(
     subject=(*URL_SUBJECT, "referrer"),
     keys=URL_KEYS,
     measures=(),
+    among=failed_lines,
     lines=_referred_and_missing,
+    also_reads=("status",),
     reduce=_spell_links,
     spill_by="path",
 )
