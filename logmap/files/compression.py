@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Protocol
@@ -69,17 +70,17 @@ class Decompressor(Protocol):
     def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
 
 
-def _start_zstd() -> Decompressor:
-    from logmap.files.zstd import ZstdDecompressor
-
-    return ZstdDecompressor()
-
-
-_DECOMPRESSORS: dict[str, Callable[[], Decompressor]] = {
-    "zstd": _start_zstd,
-    "bzip2": bz2.BZ2Decompressor,
-    "xz": partial(lzma.LZMADecompressor, memlimit=MAX_XZ_BYTES),
-}
+def _codec(compression: str) -> tuple[Callable[[], Decompressor], type[Exception]]:
+    """What starts a member, and what it raises on damage."""
+    if compression == "bzip2":
+        return bz2.BZ2Decompressor, OSError
+    if compression == "xz":
+        return partial(lzma.LZMADecompressor, memlimit=MAX_XZ_BYTES), lzma.LZMAError
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd.ZstdDecompressor, zstd.ZstdError
 
 
 def decompress(
@@ -89,15 +90,16 @@ def decompress(
 
     Unlike the libraries' file classes, it yields all that precedes any damage before it raises.
     """
+    start, damage = _codec(compression)
     packed = read(INPUT_BYTES)
     while packed:
-        member = _DECOMPRESSORS[compression]()
+        member = start()
         while not member.eof:
             if member.needs_input and not (packed := packed or read(INPUT_BYTES)):
                 raise _cut_short(name, compression)
             try:
                 part, packed = member.decompress(packed, part_bytes), b""
-            except (OSError, lzma.LZMAError) as error:
+            except damage as error:
                 raise _damaged(name, compression, error) from error
             if part:
                 yield part

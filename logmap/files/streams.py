@@ -12,7 +12,8 @@ from logmap.errors import DamagedInputError, InputError
 from logmap.files.compression import Gunzipped, decompress
 from logmap.threads import map_ahead
 
-PARTS_AHEAD = 16
+PARTS_AHEAD = 64
+"""Several blocks' worth, so that neither thread waits when the other pauses."""
 
 OnRead = Callable[[int], None]
 
