@@ -17,16 +17,20 @@ def map_ahead(
     """The results of `work` on each item, in order, computed on threads.
 
     Unlike an executor's `map`, it takes only a few items ahead of its reader: one for each thread,
-    or `ahead` if that is more.
+    or `ahead` if that is more. Given `ahead`, it keeps that many going, even while results wait.
     """
-    with ThreadPoolExecutor(threads) as pool:
+    limit = max(threads, ahead)
+    pool = ThreadPoolExecutor(threads)
+    try:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            while pending and (pending[0].done() or len(pending) > max(threads, ahead)):
+            while pending and (len(pending) > limit or (not ahead and pending[0].done())):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def retrying(
