@@ -65,7 +65,6 @@ def _unless_interrupted(unraisable: "sys.UnraisableHookArgs") -> None:
 
 def main() -> NoReturn:
     gc.disable()  # Imports make many objects and a run makes few cycles, so collecting only costs.
-    sys.setswitchinterval(0.0002)  # A thread that is back from native code soon gets its turn.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Unused, but they would spin at start.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.unraisablehook = _unless_interrupted

@@ -13,6 +13,8 @@ from logmap.config.commands import BuildSettings
 def build_and_print(logs: Sequence[str | Path], flags: Given) -> int:
     """Returns the exit status."""
     settings = settings_of(BuildSettings, logs, flags)
+    if settings.nightly.state:  # Else imports would starve the thread that checks its files.
+        sys.setswitchinterval(0.0002)
     quiet, verbose = settings.printing.quiet, settings.printing.verbose
     output = None if settings.has_many_sites else settings.writing.path
     with running(settings.printing, output) as progress:
