@@ -20,16 +20,19 @@ from logmap.logs.scanner.copying import copy_cells
 from logmap.logs.scanner.cut import HASH, SCRATCH_ROWS, cut
 from logmap.logs.scanner.faults import CAN_GUARD
 from logmap.logs.scanner.machine import PADDING, Bytes, Integers
+from logmap.logs.scanner.program import Program
 from logmap.logs.window import Window
 
 BLOCK_BYTES = 8 << 20
+BLOCKS_MAPPED_AT_ONCE = 4
 """Each block drives the dictionaries out of the caches, so fewer count faster."""
 MAX_LINE_BYTES = 1 << 20
 """A longer line is a bad line. Servers refuse requests that would log a tenth of this."""
 MAX_UNBROKEN_BYTES = 4 << 30
 """The longest run with no newline: above any hole that copytruncate leaves, yet quickly read."""
 MAX_LINES_WITHOUT_REQUEST = 10_000_000
-MAX_ROWS = 48_000
+FEWEST_ROWS, MAX_ROWS = 3_000, 192_000
+USUAL_LINE_BYTES = 200
 BAD_LINE_BYTES_KEPT = 300
 
 _FIELDS_WORD = int.from_bytes(FIELDS_DIRECTIVE, "little")
@@ -94,10 +97,23 @@ class Reader:
         size = MAX_LINE_BYTES + 2 + self._block_bytes + PADDING
         self._buffer = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)  # No memory until written.
         self._data = np.frombuffer(self._buffer, np.uint8)
-        self._starts, self._ends = np.zeros((2, MAX_ROWS), np.int64)
-        self._cells = np.zeros((len(Field) + SCRATCH_ROWS, MAX_ROWS), np.int64)
-        self._accepted = np.zeros(MAX_ROWS, np.bool_)
         self._window: Window | None = None
+        self._make_rows(FEWEST_ROWS)
+
+    def _make_rows(self, count: int) -> None:
+        self._starts, self._ends = np.zeros((2, count), np.int64)
+        self._cells = np.zeros((len(Field) + SCRATCH_ROWS, count), np.int64)
+        self._accepted = np.zeros(count, np.bool_)
+
+    def _cut(self, data: Bytes, at: int, stop: int, steps: Program) -> tuple[int, int, int, bool]:
+        """Do as `cut`, in arrays that grow with the text, since fresh memory is slow."""
+        rows = len(self._starts)
+        while rows < min((stop - at) // USUAL_LINE_BYTES, MAX_ROWS):
+            rows *= 4
+        if rows > len(self._starts):
+            self._make_rows(rows)
+        lines, outputs = (self._starts, self._ends), (self._cells, self._accepted)
+        return cut(data, at, stop, *lines, steps, *outputs, MAX_LINE_BYTES, _FIELDS_WORD)
 
     @contextmanager
     def mapping(self, size: int) -> Iterator[Window | None]:
@@ -108,7 +124,9 @@ class Reader:
         with ExitStack() as stack:
             if CAN_GUARD and size > self._block_bytes // 4:
                 with suppress(OSError):
-                    self._window = Window(min(size, self._block_bytes), stack)
+                    self._window = Window(
+                        min(size, BLOCKS_MAPPED_AT_ONCE * self._block_bytes), stack
+                    )
             try:
                 yield self._window
             finally:
@@ -125,13 +143,10 @@ class Reader:
         second: SecondChance | None = None,
     ) -> Iterator[Block]:
         """The requests in a stream. If it `is_live`, a last line with no newline is left unread."""
-        lines, outputs = (self._starts, self._ends), (self._cells, self._accepted)
         steps, last_request = program(format, fields), 0
         for data, at, stop, spare in self._messages(stream, format, account, is_live, envelopes):
             while at < stop:
-                at, count, size, declares = cut(
-                    data, at, stop, *lines, steps, *outputs, MAX_LINE_BYTES, _FIELDS_WORD
-                )
+                at, count, size, declares = self._cut(data, at, stop, steps)
                 if size and not account.first_request:
                     first = int(self._accepted[:count].argmax())
                     account.first_request = self._line(data, first)[:999]

@@ -31,12 +31,16 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 
 def grown(array: Array, size: int, used: int | None = None) -> Array:
-    """`array` if it has `size` elements, else a copy of the `used` ones with zeros to spare."""
+    """`array` if it has `size` elements, else a copy of the `used` ones with zeros to spare.
+
+    Those take no memory until they are written.
+    """
     if size <= len(array):
         return array
-    spare: Any = np.zeros(4 * size + CACHE_LINE, array.dtype)  # No memory until written.
+    kept = array[:used]
+    spare: Any = np.zeros(2 * (size + len(kept)) + CACHE_LINE, array.dtype)
     larger = spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :]
-    larger[: len(array[:used])] = array[:used]
+    larger[: len(kept)] = kept
     return larger  # type: ignore[no-any-return]
 
 
@@ -110,8 +114,13 @@ class Dictionary:
         self, data: Bytes, cells: Integers, rows: Integers, first_tag: int, codes: Integers
     ) -> None:
         self._has_tags = True
-        room = self.with_room(len(codes) * len(rows), data)
-        intern.combine(data, cells, rows, first_tag, codes, room, self._memo)
+        done = 0
+        while done < len(codes):  # Room for every cell to be new would make the table sparse.
+            entries = len(self) + 4 * intern.COMBINED_AT_ONCE * len(rows)
+            table, most = self.with_room(entries, data), len(self) + entries
+            done = intern.combine(
+                data, cells, rows, first_tag, codes, table, self._memo, done, most
+            )
 
     def recall_numbers(self, place: int | None = None, first: int = 0) -> tuple[Integers, Integers]:
         """For each code from `first`: its number, or 0, and its parent. `refine` has no place."""

@@ -41,13 +41,18 @@ def combine(
     all_codes: Integers,
     table: Table,
     memo: Integers,
-) -> None:
+    start: int,
+    most_entries: int,
+) -> int:
     """Chain to each line's code an entry for its cell in each of the rows `tags`.
 
-    The caller has made room for all of them to be new. `memo` holds the codes of some entries, each
-    after a word that stands for the entry: half of its identity, or for a short one its very bits.
+    It goes from the line `start` until the table could outgrow `most_entries`, and returns where it
+    stopped. `memo` holds the codes of some entries, each after a word that stands for the entry: 64
+    bits of its identity, or for a short one its very bits.
     """
-    for first in range(0, len(all_codes), COMBINED_AT_ONCE):
+    for first in range(start, len(all_codes), COMBINED_AT_ONCE):
+        if table[5][0] + COMBINED_AT_ONCE * len(tags) > most_entries:
+            return first
         codes = all_codes[first : first + COMBINED_AT_ONCE]
         for tag in tags:
             cells = all_cells[tag, first : len(all_codes)]
@@ -78,6 +83,7 @@ def combine(
                     memo[place] = mark
                     memo[place + np.uint64(1)] = code_of(data, at, key, (low ^ key, high), table)
                 codes[row] = memo[place + np.uint64(1)]
+    return len(all_codes)
 
 
 @subroutine
