@@ -14,7 +14,7 @@ from logmap.logs.scanner.adding import (
 
 SEEN = "seen"
 EVIDENCE = "smallest", "largest", "latest_whole", "latest", SEEN
-"""These come together, and bring a sample of the row's visitors. See `Words` and `Seen`."""
+"""These come together, as in `scanner/adding.py`, and bring a sample of the row's visitors."""
 SAMPLE_COLUMNS = tuple(f"visitor_{place}" for place in range(SAMPLE_SIZE))
 
 SUMS, LEAST = ("requests", "bytes"), ("first", "smallest")

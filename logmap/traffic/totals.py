@@ -15,7 +15,7 @@ from logmap.logs.scanner.adding import SAMPLE_SIZE, TOP, Words
 from logmap.logs.scanner.dictionary import Dictionary, grown
 from logmap.logs.scanner.intern import Lookup
 from logmap.logs.scanner.machine import Integers
-from logmap.traffic.measures import LEAST, SAMPLE_COLUMNS, SEEN, SUMS, columns_read
+from logmap.traffic.measures import EVIDENCE, LEAST, SAMPLE_COLUMNS, SEEN, SUMS, columns_read
 from logmap.traffic.seen import Sightings
 
 _MEASURED = Field.TIME, Field.BYTES, Field.STATUS, Field.CLIENT
@@ -29,10 +29,12 @@ class Totals:
     """
 
     def __init__(self, measures: Sequence[str], dialect: Dialect) -> None:
-        self._names = ("requests", *measures)
-        words = Words(**{name: word for word, name in enumerate(measures, 1)})
-        self._words = words._replace(sample=len(self._names) if words.latest else 0)
-        self.dictionary = Dictionary(len(self._names) + (SAMPLE_SIZE // 2 if words.latest else 0))
+        plain = [name for name in measures if name not in EVIDENCE]
+        words = {name: word for word, name in enumerate(plain, 1)}
+        has_evidence = len(plain) < len(measures)
+        self._names = ("requests", *plain, *EVIDENCE * has_evidence)
+        self._words = Words(**words, evidence=(len(plain) + 1) * has_evidence)
+        self.dictionary = Dictionary(len(self._names) + SAMPLE_SIZE // 2 * has_evidence)
         self._width = self.dictionary.width
         self._by_context = np.zeros(0, np.int64)
         self._read = fields_of(["time", *columns_read(measures)])
@@ -49,7 +51,7 @@ class Totals:
     def add(self, block: Block, lines: Integers | slice, lookup: Lookup, codes: Integers) -> None:
         """Add these lines of a block to the entries that `lookup` finds in the dictionary."""
         sightings = self._sightings
-        agents = sightings.agents(block, lines) if self._words.seen else sightings.no_agents
+        agents = sightings.agents(block, lines) if self._words.evidence else sightings.no_agents
         work = self._lines(block, lines), self._records(self.dictionary.payloads), agents
         adding.look_up_and_add(lookup, codes, work)
         if sightings.is_due:
@@ -75,8 +77,9 @@ class Totals:
     def _measures(self, records: Integers, count: int) -> list[pl.Series]:
         words = _columns(records, self._width, len(self._names), count)
         columns = list(map(_as_measure, self._names, words))
-        if sample := self._words.sample:
-            halves = _columns(records[sample:].view(np.int32), 2 * self._width, SAMPLE_SIZE, count)
+        if self._words.evidence:
+            samples = records[self._words.evidence + adding.SAMPLE :].view(np.int32)
+            halves = _columns(samples, 2 * self._width, SAMPLE_SIZE, count)
             columns += map(pl.Series, SAMPLE_COLUMNS, halves)
         return columns
 

@@ -41,20 +41,21 @@ class Words(NamedTuple):
     bytes: int = 0
     first: int = 0
     last: int = 0
-    smallest: int = 0
-    """Of the answers that were a 200: the size, and below it the coarse time."""
-    largest: int = 0
-    latest_whole: int = 0
-    """Of the answers that were a 200: the second, and below it the size."""
-    latest: int = 0
-    """The second, and below it the hash of the address."""
-    seen: int = 0
-    """Bits: see `Agents`."""
-    sample: int = 0
-    """The first of the words that hold SAMPLE_SIZE such hashes."""
+    evidence: int = 0
+    """The first of the words below, which come together."""
 
 
-SEEN_WORD = Words._fields.index("seen")
+SMALLEST = 0
+"""Of the answers that were a 200: the size, and below it the coarse time."""
+LARGEST = 1
+LATEST_WHOLE = 2
+"""Of the answers that were a 200: the second, and below it the size."""
+LATEST = 3
+"""The second, and below it the hash of the address."""
+SEEN = 4
+"""Bits: see `Agents`."""
+SAMPLE = 5
+"""The first of the words that hold SAMPLE_SIZE such hashes."""
 
 Lines = tuple[Bytes, Integers, Integers, Integers, Integers]
 """The data, and each line's time, size, status and address."""
@@ -89,7 +90,7 @@ def _add(lines: Lines, index: int, all_records: Records, at: int) -> None:
     """Add up the measures of a line, in the record whose count is the word `at`."""
     data, times, sizes, statuses, addresses = lines
     records, halves, _, words = all_records
-    total, first, last, smallest, largest, latest_whole, latest, _, sample = words
+    total, first, last, evidence = words
     line = np.uint64(index)
     time = times[line]
     records[np.uint64(at)] += 1
@@ -99,18 +100,19 @@ def _add(lines: Lines, index: int, all_records: Records, at: int) -> None:
         _keep_largest(records, at + first, TOP - time)
     if last:
         _keep_largest(records, at + last, time + 1)
-    if smallest:
+    if evidence:
+        at += evidence
         size = min(sizes[line], (1 << SIZE_BITS) - 1)
         # All bits or none, since a branch on it would often go wrong.
         whole = (load(data, statuses[line] >> 32, 0xFFFFFF) ^ OK) - 1 >> 63 & ~size >> 63
         coarse = time >> COARSE_TIME_SHIFT & (1 << COARSE_TIME_BITS) - 1
         then = time >> SECONDS_SHIFT << SIZE_BITS | size
-        _keep_largest(records, at + smallest, whole & TOP - (size << COARSE_TIME_BITS | coarse))
-        _keep_largest(records, at + largest, whole & size + 1)
-        _keep_largest(records, at + latest_whole, whole & then + 1)
+        _keep_largest(records, at + SMALLEST, whole & TOP - (size << COARSE_TIME_BITS | coarse))
+        _keep_largest(records, at + LARGEST, whole & size + 1)
+        _keep_largest(records, at + LATEST_WHOLE, whole & then + 1)
         visitor = hash_address(data, *unpack(addresses[line]))
-        _keep_largest(records, at + latest, (time >> SECONDS_SHIFT << ADDRESS_BITS | visitor) + 1)
-        _add_to_sample(halves, 2 * (at + sample), visitor)
+        _keep_largest(records, at + LATEST, (time >> SECONDS_SHIFT << ADDRESS_BITS | visitor) + 1)
+        _add_to_sample(halves, 2 * (at + SAMPLE), visitor)
 
 
 @kernel
@@ -126,10 +128,10 @@ def add_lines(lines: Lines, rows: Integers, records: Records) -> None:
 def _add_line(work: Work, line: int, code: int, lacking: int) -> int:
     """Reading a referrer or an agent is costly, so it is done only for rows that lack its bits."""
     lines, records, agents = work
-    words, _, width, places = records
+    words, _, width, (_, _, _, evidence) = records
     _add(lines, line, records, code * width)
-    if places[SEEN_WORD]:
-        place = code * width + places[SEEN_WORD]
+    if evidence:
+        place = code * width + evidence + SEEN
         agents[6][np.uint64(lacking)] = place << 32 | line
         lacking += load_item(words, place, ALL_BITS) != agents[3]
         if lacking == LACKING_AT_ONCE:
@@ -145,8 +147,9 @@ _add_each_line = each_lookup(_add_line)
 def look_up_and_add(lookup: Lookup, codes: Integers, work: Work) -> None:
     """Add each line to its entry's payload."""
     lines, records, agents = work
-    addresses = lines[4] if records[3][SEEN_WORD] else lookup[1]
-    _set_seen(lines[0], records[0], agents, _add_each_line(lookup, codes, addresses, work))
+    words, _, _, (_, _, _, evidence) = records
+    addresses = lines[4] if evidence else lookup[1]
+    _set_seen(lines[0], words, agents, _add_each_line(lookup, codes, addresses, work))
 
 
 @subroutine
@@ -195,7 +198,7 @@ def merge_records(all_records: Records, rows: Integers, all_others: Records) -> 
     """Add each of the other records to the one that `rows` gives for it."""
     records, halves, width, words = all_records
     others, other_halves, _, _ = all_others
-    total, first, last, smallest, largest, latest_whole, latest, seen, sample = words
+    total, first, last, evidence = words
     for index in range(1, len(rows)):
         ahead = width * rows[min(index + AHEAD, len(rows) - 1)]
         prefetch_far(records, ahead, 0)
@@ -204,14 +207,17 @@ def merge_records(all_records: Records, rows: Integers, all_others: Records) -> 
         records[at] += others[other]
         if total:
             records[at + total] += others[other + total]
-        for word in (first, last, smallest, largest, latest_whole, latest):
+        for word in (first, last):
             # For a measure that the table lacks this is the count, which is already the larger.
             _keep_largest(records, at + word, load_item(others, other + word, ALL_BITS))
-        if seen:
-            records[at + seen] |= others[other + seen]
-        for half in range(2 * sample, 2 * sample + SAMPLE_SIZE * (sample > 0)):
-            place = np.uint64(2 * at + half)
-            halves[place] = max(halves[place], other_halves[np.uint64(2 * other + half)])
+        if evidence:
+            at, other = at + evidence, other + evidence
+            for word in range(SEEN):
+                _keep_largest(records, at + word, load_item(others, other + word, ALL_BITS))
+            records[at + SEEN] |= others[other + SEEN]
+            for half in range(2 * SAMPLE, 2 * SAMPLE + SAMPLE_SIZE):
+                place = np.uint64(2 * at + half)
+                halves[place] = max(halves[place], other_halves[np.uint64(2 * other + half)])
 
 
 @kernel
