@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from logmap.logs.decode import decode
-from logmap.logs.fields import fields_of
+from logmap.logs.fields import Field, fields_of
 from logmap.logs.layout import Dialect
 from logmap.logs.reader import MAX_ROWS, Block
 from logmap.logs.scanner.dictionary import Dictionary
@@ -13,6 +13,7 @@ from logmap.traffic.tenants import TENANT_COLUMNS, Groups
 
 GROWTH = 1.25
 """Classifying has a fixed cost, so it waits until there are this many times more contexts."""
+_MANY_VALUED = Field.QUERY, Field.AGENT
 
 
 class Contexts:
@@ -23,7 +24,9 @@ class Contexts:
         self._dialect = dialect
         self._groups = groups
         self._columns = list(dict.fromkeys((*table.context, *TENANT_COLUMNS)))
-        self._fields = np.array(fields_of(self._columns), np.int64)
+        # Each field adds entries for all the combinations before it, so few values go first.
+        fields = sorted(fields_of(self._columns), key=lambda field: field in _MANY_VALUED)
+        self._fields = np.array(fields, np.int64)
         self._group_place = len(table.buckets)
         self._dictionary = Dictionary()
         self.codes = np.zeros(MAX_ROWS, np.int64)

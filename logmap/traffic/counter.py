@@ -20,7 +20,16 @@ from logmap.logs.scanner.machine import Bytes, Integers
 from logmap.logs.scanner.selection import select_unknown
 from logmap.threads import map_ahead
 from logmap.traffic.contexts import Contexts
-from logmap.traffic.plan import MANY_ROWS, Bucket, Part, Pick, Subject, Table, name_of
+from logmap.traffic.plan import (
+    MANY_ROWS,
+    Bucket,
+    Part,
+    Pick,
+    Subject,
+    Table,
+    name_of,
+    varying_columns,
+)
 from logmap.traffic.tenants import TENANT, Groups
 from logmap.traffic.totals import Totals
 
@@ -121,7 +130,7 @@ class Counter:
         self.contexts = Contexts(table, dialect, groups) if shared is None else shared
         self._dialect = dialect
         self._shared_code = np.zeros(0, np.int64)
-        self._classified = 0
+        self._classified = self._share_after = 0
         self._code_if_empty = np.zeros(0, np.int64)
         self._sift = table.sift() if table.sift else None
         self._totals = Totals(table.measures, dialect)
@@ -234,9 +243,11 @@ class Counter:
 
     def _share_codes(self) -> None:
         """A context that is not classified yet keeps its own code."""
-        if self._classified < len(self.contexts.keys):
-            self._shared_code = _earliest_alike(self._keys())
-            self._classified = len(self._shared_code)
+        if len(self.contexts.keys) > self._share_after:
+            codes = self._shared_code = _earliest_alike(self._keys())
+            # Where a query names each page, sharing costs much and saves little.
+            is_futile = np.count_nonzero(codes == np.arange(len(codes))) > MANY_ROWS
+            self._classified, self._share_after = len(codes), len(codes) * (4 if is_futile else 1)
             self._code_if_empty[:] = 0
         if len(self._shared_code) < len(self.contexts):
             own_codes = np.arange(len(self._shared_code), 2 * len(self.contexts), dtype=np.int64)
@@ -245,7 +256,7 @@ class Counter:
 
 def _earliest_alike(keys: pl.DataFrame) -> Integers:
     """For each row, the place of the first one that is equal to it."""
-    earliest = pl.col("index").min().over(keys.columns).cast(pl.Int64)
+    earliest = pl.col("index").min().over(varying_columns(keys)).cast(pl.Int64)
     return keys.with_row_index().select(earliest).to_series().to_numpy()
 
 

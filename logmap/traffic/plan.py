@@ -11,7 +11,7 @@ import polars as pl
 from logmap.logs.fields import REQUEST_SCHEMA, Field, fields_of
 from logmap.logs.reader import Block
 from logmap.logs.scanner.machine import Integers
-from logmap.series import may_repeat
+from logmap.series import merge_repeats
 from logmap.traffic.measures import MEASURES, columns_read, measure_types
 from logmap.traffic.sieve import UrlTest, fields_tested
 from logmap.traffic.tenants import TENANT, TENANT_COLUMNS
@@ -212,9 +212,8 @@ def merge_rows(
     rows = pl.concat(parts)
     keys = keys_of(rows)
     measures = [measure for name, measure in how.items() if name in rows.columns]
-    # Most logs have one tenant, host and scheme, and each key slows the grouping.
-    fixed = [key for key in keys[:-1] if rows[key].eq_missing(rows[key].head(1)).all()]
-    varying = [key for key in keys if key not in fixed]
+    varying = varying_columns(rows[keys])
+    fixed = [key for key in keys if key not in varying]
 
     def merged(rows: pl.DataFrame) -> pl.DataFrame:
         values = (pl.lit(rows[key].head(1)).first() for key in fixed)
@@ -224,7 +223,10 @@ def merge_rows(
     if len(parts) > 1 or len(rows) < MANY_ROWS:
         return merged(rows)
     # One counter's rows seldom repeat.
-    repeats, columns = may_repeat(rows[varying]), merged(rows.clear()).columns
-    if not repeats.any():
-        return rows[columns]
-    return pl.concat([rows[columns].filter(~repeats), merged(rows.filter(repeats))])
+    return merge_repeats(rows[merged(rows.clear()).columns], varying, merged)
+
+
+def varying_columns(keys: pl.DataFrame) -> list[str]:
+    """The last column, and the others that have several values. Each key slows a grouping."""
+    *others, last = keys
+    return [each.name for each in others if not each.eq_missing(each.head(1)).all()] + [last.name]
