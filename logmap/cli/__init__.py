@@ -5,12 +5,15 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
+from inspect import ismethod
 from io import TextIOWrapper
 from typing import NoReturn
 
+from cyclopts import CycloptsError
+
 from logmap.cli import terminal
-from logmap.cli.given import read_plainly
-from logmap.config.commands import BuildSettings
+from logmap.cli.app import COMMANDS, application
 from logmap.errors import LogmapError, UsageError, refusal
 from logmap.processor import processor_errors
 
@@ -24,20 +27,19 @@ def with_command(arguments: Sequence[str]) -> list[str]:
     return list(arguments) or ["--help"]
 
 
-def _dispatch(arguments: Sequence[str]) -> int:
-    if arguments[0] == "build" and (given := read_plainly(BuildSettings, arguments[1:])):
-        from logmap.cli.building import build_and_print
-
-        return build_and_print(*given)
-    from logmap.cli.app import parse_and_run
-
-    return parse_and_run(arguments)
-
-
 def run(arguments: Sequence[str]) -> int:
+    arguments = with_command(arguments)
+    first = arguments[0]
+    app = application([first] if first in COMMANDS else COMMANDS)
     try:
-        with processor_errors():
-            return _dispatch(with_command(arguments))
+        command, given, _ = app.parse_args(arguments, exit_on_error=False, print_error=False)
+        # --help and --version are methods of the application, and do nothing but print.
+        with processor_errors(), terminal.printing() if ismethod(command) else nullcontext():
+            return command(*given.args, **given.kwargs) or 0
+        return 0
+    except CycloptsError as error:
+        terminal.error(str(error), f"See logmap {first + ' ' if first in COMMANDS else ''}--help.")
+        return WRONG_USAGE
     except LogmapError as error:
         terminal.error(error.message, *getattr(error, "__notes__", []), error.hint)
         return WRONG_USAGE if isinstance(error, UsageError) else FAILED

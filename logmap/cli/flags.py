@@ -1,5 +1,6 @@
 """Make a command's flags from the sections of its settings, and its settings from those flags."""
 
+import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, make_dataclass
 from pathlib import Path
@@ -7,11 +8,12 @@ from typing import Annotated, Any, TypeVar, get_origin
 
 from cyclopts import Group, Parameter
 
-from logmap.cli.given import Command, settings_of
 from logmap.config import profile_settings
+from logmap.config.commands import CommandSettings
 from logmap.config.option import Key, Section, keys_of
 from logmap.config.settings import PrintSettings, ReadSettings
 
+Command = TypeVar("Command", bound=CommandSettings)
 Class = TypeVar("Class", bound=type)
 
 DIR, FILE, URL = (Parameter(metavar=name) for name in ("DIR", "FILE", "URL"))
@@ -50,7 +52,11 @@ class Flags:
     "Print the result as JSON."
 
     def settings(self, kind: type[Command], logs: tuple[Address, ...]) -> Command:
-        return settings_of(kind, logs, vars(self))
+        from logmap.config.resolve import DEFAULT_NAME, resolve
+
+        given = {name: value for name, value in vars(self).items() if name in keys_of(kind)}
+        config = self.config or (DEFAULT_NAME if os.path.isfile(DEFAULT_NAME) else None)
+        return resolve(kind, given | {"logs": logs or None, "config": config})
 
 
 def with_flags_of(kind: type, but: Collection[str] = ()) -> Callable[[Class], Class]:

@@ -93,11 +93,15 @@ def _user(values: pl.Series, dialect: Dialect) -> pl.Series:
 
 def _client(values: pl.Series, dialect: Dialect) -> pl.Series:
     """The client's address without its port. Of a list, the first: furthest from the server."""
-    values = fix_matching(_text(values, dialect), ",", lambda some: some.str.replace(",.*", ""))
     with_port = r"^(.*):\d+$" if dialect.absolute_targets else r"^([\d.]+|\[.*\]):\d+$"
-    return fix_matching(
-        values, with_port, lambda some: some.str.extract(with_port).str.strip_chars("[]")
-    )
+
+    def bare(values: pl.Series) -> pl.Series:
+        values = fix_matching(_text(values, dialect), ",", lambda it: it.str.replace(",.*", ""))
+        return fix_matching(
+            values, with_port, lambda some: some.str.extract(with_port).str.strip_chars("[]")
+        )
+
+    return fix_matching(values, "[^0-9.]", bare)
 
 
 def _query(values: pl.Series, dialect: Dialect) -> pl.Series:
