@@ -26,11 +26,17 @@ def with_computed(
     return rows.lazy().with_columns(*columns, **named).collect()
 
 
+def with_series(rows: pl.DataFrame, **columns: pl.Series) -> pl.DataFrame:
+    """As `with_computed`, for values that are at hand."""
+    others = rows[[name for name in rows.columns if name not in columns]]
+    return others.hstack([values.alias(name) for name, values in columns.items()])
+
+
 def rows_where(rows: pl.DataFrame, test: pl.Series | pl.Expr) -> pl.DataFrame:
     """As `filter`, but constant columns, and long runs of rows that stay, aren't copied."""
     if isinstance(test, pl.Expr):
         return rows.lazy().filter(test).collect()
-    return rows.hstack([test.alias("mask")]).lazy().filter("mask").drop("mask").collect()
+    return with_series(rows, mask=test).lazy().filter("mask").drop("mask").collect()
 
 
 def mask_of(places: pl.Series, length: int) -> pl.Series:

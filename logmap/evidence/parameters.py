@@ -29,6 +29,7 @@ from logmap.evidence.page_table import (
 from logmap.pages import vocabulary as words
 from logmap.pages.platforms import Platform
 from logmap.pages.vocabulary import any_of
+from logmap.series import rows_where
 from logmap.traffic.measures import MEASURES, SAMPLE_COLUMNS, SEEN, smallest_size
 from logmap.traffic.seen import Seen, has_seen
 from logmap.urls.queries import NUMBERED_PAGES, UNNAMED, name_of
@@ -62,7 +63,7 @@ def learn_parameters(rows: pl.DataFrame, keep_query: Collection[str]) -> list[st
 
 def nominees(rows: pl.DataFrame) -> dict[str, int]:
     """The parameters that aren't kept but may name pages, each with its served requests."""
-    others = rows.filter(answered(Answer.OTHER_QUERY)).with_columns(url_of_row).filter(is_page)
+    others = rows_where(rows, answered(Answer.OTHER_QUERY)).with_columns(url_of_row).filter(is_page)
     if others.is_empty():
         return {}
     platforms = platforms_in(rows)

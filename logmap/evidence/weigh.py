@@ -39,7 +39,7 @@ from logmap.evidence.witnesses import witnessed
 from logmap.pages.evidence import Evidence, is_doubted
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import PROBE
-from logmap.series import computed
+from logmap.series import computed, with_series
 
 
 class Weighed(NamedTuple):
@@ -100,7 +100,7 @@ def weigh(
     ).unique("row", keep="first")
     is_open = computed(seen, ~is_doubted & (url != logged.home))
     evidence = seen["evidence"].scatter(*doubts.filter(is_open.gather(doubts["row"])))
-    served = with_closed_items(seen.drop("evidence").hstack([evidence]))
+    served = with_closed_items(with_series(seen, evidence=evidence))
     return Weighed(served, events, maintenance, answers_anything=not alike.is_empty())
 
 

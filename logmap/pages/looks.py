@@ -10,7 +10,7 @@ from logmap.pages.frame import bits_for
 from logmap.pages.screen import Screen
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import any_of
-from logmap.series import fix_matching
+from logmap.series import fix_matching, with_series
 from logmap.urls import secrets
 from logmap.urls.site import Site
 
@@ -125,7 +125,7 @@ def with_looks(pages: pl.DataFrame, server: Server, own_files: str) -> pl.DataFr
     found = _looks(pl.DataFrame({"path": some, "route": routes}), server, own_files)
     routes = paths if routes.equals(some) else paths.clone().scatter(places, routes)
     found = pl.zeros(len(pages), _BITS, eager=True).scatter(places, found)
-    return pages.hstack([routes.alias("route"), found.alias("looks")])
+    return with_series(pages, route=routes, looks=found)
 
 
 def _looks(rows: pl.DataFrame, server: Server, own_files: str) -> pl.Series:

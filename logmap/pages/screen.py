@@ -34,15 +34,13 @@ class Screen:
         """
         if urls.count() < MIN_URLS or not self.regexes:
             return Screen(), pl.repeat(False, len(urls), eager=True)
-        screen, matches = self, self._matches(urls)
-        if matches.sum() > MAX_SHARE_MATCHING * urls.count():
-            sample = urls.gather_every(len(urls) // SAMPLED_URLS + 1).drop_nulls()
+        screen, sample = self, urls.drop_nulls().gather_every(urls.count() // SAMPLED_URLS + 1)
+        if self._matches(sample).sum() > MAX_SHARE_MATCHING * len(sample):
             most = MAX_SHARE_OF_ONE_REGEX * len(sample)
             screen = Screen(
                 frozenset(it for it in self.regexes if sample.str.contains(it).sum() <= most)
             )
-            matches = matches if screen == self else screen._matches(urls)
-        return screen, ~matches.fill_null(True)
+        return screen, ~screen._matches(urls).fill_null(True)
 
     def _matches(self, urls: pl.Series) -> pl.Series:
         return matching(urls, either(sorted(self.regexes)))

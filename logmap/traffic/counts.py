@@ -29,7 +29,7 @@ class Counts:
         if name not in self._merged:
             frames = list(self._frames(name)) or [self.plan.empty_tables[name]]
             is_merged = not self.plan.table(name).spill_by and frames[0][TENANT].n_unique() <= 1
-            frames = [rows.drop(TENANT) for rows in frames]
+            frames = [rows.lazy().drop(TENANT).collect() for rows in frames]  # Eagerly, it copies.
             self._merged[name] = frames[0] if is_merged else merge_rows(frames)
         return self._merged[name]
 

@@ -28,7 +28,16 @@ from logmap.pages.platforms import PLATFORMS, any_sign
 from logmap.pages.screen import Screen, is_plain
 from logmap.pages.server import Server
 from logmap.reading.one_site import SiteCounts
-from logmap.series import computed, fix_at, mask_of, may_repeat, rows_where, take_apart
+from logmap.series import (
+    computed,
+    fix_at,
+    mask_of,
+    may_repeat,
+    rows_where,
+    take_apart,
+    with_computed,
+    with_series,
+)
 from logmap.sources.found import Found, Precedence
 from logmap.sources.logs.remarks import remarks
 from logmap.traffic.counts import Counts
@@ -117,25 +126,25 @@ def _spelled(
     if not (has_path := rows["path"].str.starts_with("/").fill_null(False)).all():
         rows = rows_where(rows, has_path)
     screen, has_passed = screen.sift(rows["path"].set(rows["query"].is_not_null(), None))
-    rows = rows.with_columns(is_plain=has_passed)
+    rows = with_series(rows, is_plain=has_passed)
     abnormal = screen.places(rows, "path", ABNORMAL_PATH)
     paths = fix_at(rows["path"], abnormal, normalise_paths)
     # The screen saw these under their old spelling.
-    rows = rows.with_columns(paths, is_plain & ~mask_of(abnormal, len(rows)))
+    rows = with_series(rows, path=paths, is_plain=has_passed & ~mask_of(abnormal, len(rows)))
     has_queries = rows["query"].null_count() < len(rows)
     urls = computed(rows, url_of_row) if has_queries else paths
-    is_alone = ~may_repeat(urls) if rows["is_plain"].any() else False
-    rows = rows.with_columns(is_plain & is_alone, url=urls, is_at_home=_is_at_home(rows, site))
-    return rows, screen
+    if has_passed.any():
+        rows = with_series(rows, is_plain=rows["is_plain"] & ~may_repeat(urls))
+    return with_computed(with_series(rows, url=urls), is_at_home=_is_at_home(rows, site)), screen
 
 
-def _is_at_home(rows: pl.DataFrame, site: Site) -> pl.Series | bool:
-    """Whether each row is for the site's own host and scheme, or for those that serve the most."""
+def _is_at_home(rows: pl.DataFrame, site: Site) -> pl.Expr:
+    """Whether a row is for the site's own host and scheme, or for those that serve the most."""
     if rows["host"].null_count() == rows["scheme"].null_count() == len(rows):
-        return True
+        return pl.lit(True)
     serving = _origins(rows).filter(pl.col("hits") > 0).head(1)
     hosts, schemes = [site.host, *serving["host"]], [site.scheme, *serving["scheme"]]
-    return computed(rows, (host.is_in(hosts) & scheme.is_in(schemes)).fill_null(True))
+    return (host.is_in(hosts) & scheme.is_in(schemes)).fill_null(True)
 
 
 def _count(*answers: Answer) -> pl.Expr:
