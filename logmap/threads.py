@@ -33,6 +33,14 @@ def map_ahead(
         pool.shutdown(cancel_futures=True)
 
 
+def aside(work: Callable[[], Result]) -> Future[Result]:
+    """Start `work` on a thread of its own."""
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
+    return future
+
+
 def retrying(
     attempt: Callable[[], Result],
     pauses: Iterable[float],

@@ -40,6 +40,7 @@ from logmap.pages.evidence import Evidence, is_doubted
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import PROBE
 from logmap.series import computed, with_series
+from logmap.threads import aside
 
 
 class Weighed(NamedTuple):
@@ -68,7 +69,12 @@ def weigh(
         served = logged.served.with_columns(Evidence.SITE_MOVED.of(), has_insiders=False)
         return Weighed(served, events, [], answers_anything=False)
     logged = replace(logged, refusals=events.refusals)
-    named = logged.named
+    named, telling = logged.named, telling_names(logged.server)
+    # Most tests are too short to fill two cores.
+    insiders = aside(lambda: find_insiders(logged, writes, named(*telling)))
+    on_their_own = aside(
+        lambda: [judge_tokens(logged, named(MAY_HOLD_TOKEN)), judge_endpoints(logged)]
+    )
     made_up = pl.concat(
         [
             judge_open_ended(logged, named(OPEN_ENDED), named_by_owner),
@@ -78,9 +84,7 @@ def weigh(
             judge_letter_case(logged, named(CAPITAL)),
         ]
     )
-    seen = witnessed(
-        logged, find_insiders(logged, writes, named(*telling_names(logged.server))), made_up["row"]
-    )
+    seen = witnessed(logged, insiders.result(), made_up["row"])
     files = named(*MAY_BE_NO_PAGE).lazy().filter(~is_page | is_document).collect()
     no_pages = pl.concat([made_up["row"], files["row"]])
     stock, maintenance = _judge_sizes(logged, seen, no_pages, referrers)
@@ -93,8 +97,7 @@ def weigh(
             _judge_shells(seen[alike["row"]].filter(~is_doubted), referrers),
             made_up,
             *stock,
-            judge_tokens(logged, named(MAY_HOLD_TOKEN)),
-            judge_endpoints(logged),
+            *on_their_own.result(),
             judge_blank_refusals(seen),
         ]
     ).unique("row", keep="first")

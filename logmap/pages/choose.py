@@ -1,6 +1,7 @@
 """From the sources' rows to a verdict and a priority for every URL."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -12,8 +13,9 @@ from logmap.pages.listings import with_listings
 from logmap.pages.looks import regexes_of_looks, with_looks
 from logmap.pages.rules import REASON, RULES, Given, Stage
 from logmap.pages.server import Server
-from logmap.pages.spelling import one_spelling, respelled_regex
+from logmap.pages.spelling import one_spelling, respelled_regex, shared_keys
 from logmap.series import computed, rows_where, with_computed
+from logmap.threads import aside
 from logmap.urls.site import Site
 
 is_listed = pl.col("reason").is_null()
@@ -55,10 +57,11 @@ def choose(
     foreign = rows_where(pages, is_foreign)
     pages = rows_where(pages, ~is_foreign) if len(foreign) else pages
     if computed(pages, (~is_stated).any()).item():
-        pages = _apply(Stage.PRESENCE, pages, given)
-        pages = one_spelling(pages, server, settings.index_files)
-        pages = _apply(Stage.SPELLING, pages, given)
-        pages = _apply(Stage.PUBLICATION, _described(pages, server, own_files), given)
+        keys = aside(partial(shared_keys, pages, server, settings.index_files))
+        pages = _apply(Stage.PRESENCE, with_looks(pages, server, own_files), given)
+        pages = _apply(Stage.SPELLING, one_spelling(pages, keys.result()), given)
+        del keys  # They take as much memory as the paths.
+        pages = _apply(Stage.PUBLICATION, _described(pages, server), given)
     pages = _apply(Stage.FINAL, pages, given)
     result = pl.concat(each.lazy().select(columns) for each in (pages, foreign))
     lastmod = pl.col("lastmod")
@@ -84,17 +87,17 @@ def judge_by_url(
         rows = pl.LazyFrame({"path": paths}).with_columns(
             evidence.of(), served=True, served_to_strangers=True
         )
-        pages = _described(page_frame(rows, Origin.CRAWL), server, own_files)
+        pages = _described(with_looks(page_frame(rows, Origin.CRAWL), server, own_files), server)
         return pages.lazy().with_columns(reason=verdict).collect()["reason"]
 
     return judge
 
 
-def _described(pages: pl.DataFrame, server: Server, own_files: str) -> pl.DataFrame:
-    """Add the columns that the rules of publication read."""
+def _described(pages: pl.DataFrame, server: Server) -> pl.DataFrame:
+    """Add the columns that the rules of publication read, besides the looks."""
     if "canonical" not in pages.columns:
         pages = with_computed(pages, canonical="path")
-    return with_listings(with_looks(pages, server, own_files), server)
+    return with_listings(pages, server)
 
 
 def _verdict(stage: Stage, given: Given) -> pl.Expr:

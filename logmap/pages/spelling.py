@@ -63,14 +63,19 @@ def _in_order(queries: pl.Series) -> pl.Series:
     return queries.str.split("&").list.eval(pl.element().sort()).list.join("&")
 
 
-def one_spelling(pages: pl.DataFrame, server: Server, index_files: Sequence[str]) -> pl.DataFrame:
-    """Merge the spellings of each page that has no `reason` into the best of them.
-
-    The others stay as they are, with `is_respelled`.
-    """
+def shared_keys(pages: pl.DataFrame, server: Server, index_files: Sequence[str]) -> pl.Series:
+    """Each page's key, or null if no other has it."""
     respelled = server.screen.places(pages, "path", respelled_regex(index_files))
     keys = _keys(pages["path"], respelled, server.ignores_case, index_files)
-    rivals = may_repeat(keys) & pages["reason"].is_null()
+    return keys.set(~may_repeat(keys), None)
+
+
+def one_spelling(pages: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
+    """Merge the spellings of each page that has no `reason` into the best of them.
+
+    The others stay as they are, with `is_respelled`. `keys` are the `shared_keys`.
+    """
+    rivals = keys.is_not_null() & pages["reason"].is_null()
     if not rivals.any():
         return with_computed(pages, is_respelled=False)
     path, key = pl.col("path"), pl.col("key")
@@ -98,7 +103,9 @@ def one_spelling(pages: pl.DataFrame, server: Server, index_files: Sequence[str]
     )
     stands_alone = (is_stated | pl.col("keeps_name")) & ~key.is_first_distinct()
     alone, merging = best_first.filter(stands_alone), best_first.filter(~stands_alone)
-    winners = merging.group_by(key).agg(path.first(), *merged_columns(pages), pl.first("reason"))
+    winners = merging.group_by(key).agg(
+        pl.first("path", "route", "looks", "reason"), *merged_columns(pages)
+    )
     others = merging.filter(~key.is_first_distinct())
     return pl.concat(
         with_computed(rows[pages.columns], is_respelled=rows is others)
