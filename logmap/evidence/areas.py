@@ -12,7 +12,7 @@ from logmap.evidence.logged import (
     url,
 )
 from logmap.pages.evidence import FOR_INSIDERS, Evidence, shows
-from logmap.series import rows_where
+from logmap.series import rows_where, with_computed
 
 MIN_CLOSED_PAGES = 3
 MIN_SHARE_CLOSED = 0.7
@@ -53,28 +53,30 @@ def with_areas(pages: pl.DataFrame, is_well_visited: bool) -> pl.DataFrame:
     is_slip &= is_crawled & (url == pl.col("script"))
     is_front_door = is_crawled & (url == pl.col("area"))
 
-    scripts = pages.with_columns(script=url.str.replace(r"\?.*", ""))
     facts = {
         "closed": closed * ((is_for_insiders | is_slip) & ~is_front_door),
         "near": closed * (is_unvisited & (closed >= MIN_SHARE_NEAR_CLOSED * count)),
     }
-    by_level = [
-        scripts.lazy()
-        .with_columns(area=area)
-        .select(
-            **{
-                name: pl.when(pl.col("area").is_not_null())
-                .then(fact.over("area"))
-                .otherwise(0)
-                .fill_null(0)
-                for name, fact in facts.items()
-            }
-        )
+    # This is the least that any of the facts needs, and few areas have it.
+    has_some = (closed > 0) & (closed >= MIN_SHARE_NEAR_CLOSED * count)
+    found = pl.concat(
+        _in_areas(pages, area, has_some)
+        .with_columns(script=url.str.replace(r"\?.*", ""))
+        .select("row", **{name: fact.over("area") for name, fact in facts.items()})
         for area in _AREAS
-    ]
-    levels = pl.collect_all(by_level)
-    most = {name: pl.max_horizontal(level[name] for level in levels) for name in facts}
-    return pages.with_columns(closed=most["closed"], is_near_closed=most["near"] > 0)
+    )
+    most = found.group_by("row").agg(pl.max("closed"), is_near_closed=pl.max("near") > 0)
+    rows = pages.lazy().join(most.lazy(), "row", "left", maintain_order="left")
+    return rows.with_columns(
+        pl.col("closed").fill_null(0), pl.col("is_near_closed").fill_null(False)
+    ).collect()
+
+
+def _in_areas(pages: pl.DataFrame, area: pl.Expr, test: pl.Expr) -> pl.DataFrame:
+    """The pages, with their `area`, of the areas that pass a test."""
+    rows = with_computed(pages, area=area)
+    areas = rows.lazy().group_by("area").agg(passes=test).filter("passes").collect()
+    return rows_where(rows, pl.col("area").is_in(areas["area"].drop_nulls().implode()))
 
 
 def with_closed_items(served: pl.DataFrame) -> pl.DataFrame:
