@@ -1,4 +1,4 @@
-"""Search and rewrite long columns of text."""
+"""Search, rewrite and filter long columns, on all cores and with few copies."""
 
 from collections.abc import Callable, Iterable, Sequence
 from types import SimpleNamespace

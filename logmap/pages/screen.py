@@ -1,9 +1,11 @@
 """Search a site's URLs once for everything that any test looks for, so that tests skip the rest.
 
-A search costs about the same for one regex as for many, and most URLs match none.
+A search costs about the same for one regex as for many of its kind, and most URLs match none.
 """
 
+import re
 from dataclasses import dataclass
+from itertools import groupby
 
 import polars as pl
 
@@ -12,7 +14,7 @@ from logmap.series import either, mask_of, matching, places_of, rows_where
 FEW_URLS = 20_000
 MIN_URLS = 50_000
 """For fewer, compiling the one large regex takes longer than it saves."""
-MAX_SHARE_MATCHING = 0.5
+MIN_SHARE_PLAIN = 0.5
 MAX_SHARE_OF_ONE_REGEX = 0.25
 SAMPLED_URLS = 1000
 
@@ -35,15 +37,19 @@ class Screen:
         if urls.count() < MIN_URLS or not self.regexes:
             return Screen(), pl.repeat(False, len(urls), eager=True)
         screen, sample = self, urls.drop_nulls().gather_every(urls.count() // SAMPLED_URLS + 1)
-        if self._matches(sample).sum() > MAX_SHARE_MATCHING * len(sample):
+        if self._passes(sample).sum() < MIN_SHARE_PLAIN * len(sample):
             most = MAX_SHARE_OF_ONE_REGEX * len(sample)
-            screen = Screen(
-                frozenset(it for it in self.regexes if sample.str.contains(it).sum() <= most)
-            )
-        return screen, ~screen._matches(urls).fill_null(True)
+            rare = (it for it in self.regexes if sample.str.contains(it).sum() <= most)
+            screen = Screen(frozenset(rare))
+        return screen, screen._passes(urls)
 
-    def _matches(self, urls: pl.Series) -> pl.Series:
-        return matching(urls, either(sorted(self.regexes)))
+    def _passes(self, urls: pl.Series) -> pl.Series:
+        """Whether each URL is there, and matches no regex."""
+        places, left = urls.is_not_null().arg_true(), urls.drop_nulls()
+        for _, alike in groupby(sorted(sorted(self.regexes), key=_kind), _kind):
+            stays = ~matching(left, either(alike))
+            places, left = places.filter(stays), left.filter(stays)
+        return mask_of(places, len(urls))
 
     def places(self, rows: pl.DataFrame, column: str, *regexes: str) -> pl.Series:
         """The indexes of the rows that match any of the regexes.
@@ -68,3 +74,13 @@ class Screen:
         if len(rows) < FEW_URLS:
             return pl.int_range(len(rows), dtype=pl.get_index_type(), eager=True)
         return self.places(rows, column, *regexes)
+
+
+def _kind(regex: str) -> int:
+    """Those for a URL's start come first, then those for its characters, then those for words.
+
+    One search for all kinds has too many states, and takes ten times as long on varied URLs.
+    """
+    if re.match(r"(\(\?i\)|\(\?:)*\^", regex):
+        return 0
+    return 2 if regex.startswith("(?i)") else 1
