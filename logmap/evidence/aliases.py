@@ -45,7 +45,10 @@ def judge_tabs(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     served = logged.among(pl.concat([rows["page"], rows["page"] + "/"]))["url"]
     page = pl.col("page").str.strip_suffix("/")
     pages = page.filter(page.is_in(served.str.strip_suffix("/").implode())).n_unique()
-    return found(rows.filter(pages.over("tab") >= MIN_FAMILY).unique("row"), Evidence.VIEW.of())
+    # A site that has tabs names its own pages in the same way: `/_index`, `/_activity`.
+    is_tab = pages.over("tab") >= MIN_FAMILY
+    is_own = is_tab.any() & (url == pl.col("tab"))
+    return found(rows.filter(is_tab | is_own).unique("row"), Evidence.VIEW.of())
 
 
 def judge_second_paths(logged: Logged) -> pl.DataFrame:

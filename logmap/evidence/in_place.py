@@ -7,7 +7,6 @@ is that the same URL had more for someone else, on a site whose pages keep their
 import polars as pl
 
 from logmap.evidence.logged import (
-    NOTHING_FOUND,
     found,
     hits,
     is_near,
@@ -16,7 +15,7 @@ from logmap.evidence.logged import (
     size,
     url,
 )
-from logmap.evidence.sizes import BAND, WIDE_BAND
+from logmap.evidence.sizes import BAND, WIDE_BAND, count_near
 from logmap.evidence.toolbars import has_toolbar
 from logmap.pages.evidence import Evidence, is_doubted
 from logmap.traffic.measures import latest_size
@@ -28,6 +27,7 @@ MAX_SHARE_CHANGED = 0.25
 SMALL, SMALLEST = 0.1, 0.02
 """Quantiles of the sizes of content."""
 MARGIN = 1.25
+MIN_COMPRESSION = 2
 MIN_CROWD = 3
 MIN_SHARE_WITH_SIGNS = 0.33
 SAME = 0.002
@@ -36,12 +36,36 @@ SAME = 0.002
 _has_changed = largest > size * (1 + 2 * BAND)
 _has_grown = largest > size * (1 + WIDE_BAND)
 _had_more = _has_grown & ~has_toolbar
-_has_insiders = pl.col("has_insiders")
+_has_insiders, _is_favoured = pl.col("has_insiders"), pl.col("most_are_insiders")
 
 
 def judge_refusals_in_place(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
     """The evidence against those of the `witnessed` pages that show strangers a bare template."""
     pages = witnessed.filter(hits > 1, size.is_not_null())
+    refusing = _smallest_for_strangers(pages), _among_steady(_as_if_compressed(pages), home)
+    return pl.concat(found(rows, Evidence.BARE.of()) for rows in refusing)
+
+
+def _smallest_for_strangers(pages: pl.LazyFrame) -> pl.DataFrame:
+    """The pages that insiders favour and that were once the site's smallest by far, and their like.
+
+    This needs no page to keep its size.
+    """
+    rows = pages.filter(_has_insiders, _has_grown, ~has_toolbar, ~is_doubted).collect()
+    if not rows["most_are_insiders"].any():
+        return rows.clear()
+    others = pages.filter(~_is_favoured, ~is_doubted).select(size).collect()["size"].sort()
+    no_larger = pl.lit(others).search_sorted((size * (1 + WIDE_BAND)).cast(others.dtype), "right")
+    smaller = no_larger - _count_alike(rows, ~_is_favoured)
+    is_smallest = (smaller < SMALLEST * len(others)) & (len(others) >= MIN_STEADY_PAGES)
+    # A passing error page strikes favoured pages and others alike.
+    return rows.filter(
+        is_smallest, _count_alike(rows, _is_favoured) >= _count_alike(rows, ~_is_favoured)
+    )
+
+
+def _among_steady(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
+    """The small pages that had more for some, if the site's other pages keep their size."""
     content = size.filter(~is_doubted & ~_had_more)
     is_above = ~is_doubted & (size > content.quantile(SMALL))
     (
@@ -70,14 +94,15 @@ def judge_refusals_in_place(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
         .row(0)
     )
     if steady < MIN_STEADY_PAGES or (share_grown or 0) > MAX_SHARE_GROWN:
-        return NOTHING_FOUND
+        return pages.clear().collect()
     rows = pages.filter(size <= small * (1 + BAND)).collect()
     if share_varied > MAX_SHARE_GROWN:  # What the home page got too may then be an error page.
         rows = rows.filter(_count_alike(rows, (url == home) & _had_more) == 0)
 
     # Sent without compression, a short page is larger than any other.
     has_shrunk = is_near(latest_size, size, BAND) & (largest <= most * MARGIN)
-    is_still_so = has_shrunk | pl.col("insider_was_last") | is_uncrawled & _has_insiders
+    is_still_so = has_shrunk | is_uncrawled & _has_insiders
+    is_still_so |= pl.col("insider_was_last") | _is_favoured
     is_no_toolbar = largest - size > MARGIN * (usual_growth or 0)
     is_far_smaller = size * (1 + WIDE_BAND) < smallest
     may_refuse = _had_more & is_still_so & (is_no_toolbar | is_far_smaller)
@@ -89,7 +114,30 @@ def judge_refusals_in_place(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
     refusing = rows.filter(is_bare, size <= small)
     if share_changed <= MAX_SHARE_CHANGED:
         refusing = pl.concat([refusing, _changed_to_one_size(pages, middle)])
-    return found(refusing, Evidence.BARE.of())
+    return refusing
+
+
+def _as_if_compressed(pages: pl.LazyFrame) -> pl.LazyFrame:
+    """Forget the largest answers that only lacked compression, where many pages have one.
+
+    Those are about equally many times the smallest, among pages of about one size.
+    """
+    is_doubled = largest >= MIN_COMPRESSION * size
+    ratio = largest / size
+    share, usual = (
+        pages.filter(~is_doubted)
+        .select(
+            is_doubled.mean(), usual=ratio.filter(is_doubled & (size <= size.median())).median()
+        )
+        .collect()
+        .row(0)
+    )
+    if usual is None or share <= MAX_SHARE_GROWN / 2:
+        return pages
+    is_plain = is_doubled & (ratio >= usual / MARGIN)
+    is_plain &= (ratio <= usual * MARGIN) | (size > size.quantile(2 * SMALL))
+    compressed = pl.when(latest_size < largest / MARGIN).then(latest_size).otherwise(size)
+    return pages.with_columns(largest=pl.when(is_plain).then(compressed).otherwise(largest))
 
 
 def _changed_to_one_size(pages: pl.LazyFrame, max_size: float) -> pl.DataFrame:
@@ -101,8 +149,8 @@ def _changed_to_one_size(pages: pl.LazyFrame, max_size: float) -> pl.DataFrame:
     now = rows.select(latest_size.alias("now")).filter(pl.col("now") <= max_size)["now"]
 
     def is_the_form(one: pl.Expr) -> pl.Expr:
-        alike = _count_near(now, one, SAME)
-        return (alike >= MIN_CROWD) & (alike > 2 * _count_near(steady, one, SAME))
+        alike = count_near(now, one, SAME)
+        return (alike >= MIN_CROWD) & (alike > 2 * count_near(steady, one, SAME))
 
     return rows.filter(is_the_form(latest_size) | is_the_form(size))
 
@@ -121,10 +169,4 @@ def _is_in_a_crowd(rows: pl.DataFrame, has_shrunk: pl.Expr, max_content: float) 
 
 def _count_alike(rows: pl.DataFrame, test: pl.Expr) -> pl.Expr:
     """For each row, how many of about its size pass the test."""
-    return _count_near(rows.filter(test)["size"], size, BAND)
-
-
-def _count_near(sizes: pl.Series, one: pl.Expr, share: float) -> pl.Expr:
-    in_order = pl.lit(sizes.cast(pl.Float64).sort())
-    up_to = in_order.search_sorted(one * (1 + share), "right")
-    return up_to - in_order.search_sorted(one * (1 - share), "left")
+    return count_near(rows.filter(test)["size"], size, BAND)

@@ -39,6 +39,13 @@ visitor_count = pl.sum_horizontal(is_taken.cast(pl.UInt8) for _, is_taken in _pl
 is_document = url.str.contains(words.ending_in(words.DOCUMENTS))
 is_probe = url.str.contains(words.PROBE) & ~url.str.contains(r"%2F|%5C|;")
 """With an escaped slash, `/.git/..%2Findex.html` is a way to ask for a real page."""
+shape = (
+    url.str.replace_all(r"(=)[^&]*|(\?)[^&=/]*$", "$1$2")
+    .str.replace(r"^([^?]*/)[^/?]+/?$", "${1}*")
+    .str.replace_all("[0-9]+", "0")
+    .alias("shape")
+)
+"""What a URL shares with its siblings: its folder and its parameters' names, less digits."""
 
 FILE_NAME = rf"(?i)\.{any_of(*words.ASSETS, words.DOCUMENTS)}$|\.txt$|/{any_of(words.SITE_FILES)}$"
 """It matches each URL without a query that is a document or no page, and a few more."""

@@ -61,7 +61,7 @@ def _with_bases(rows: pl.DataFrame) -> pl.DataFrame:
     stem, query = (url.str.splitn("?", 2).struct[place] for place in (0, 1))
     bare = stem.str.replace_all(";[^/]*", "").str.replace(f"(?i)({FILE})/.*", "$1")
     # Replacing is several times slower where a group is kept.
-    names = ("?" + query.str.replace_all("=[^&]*", "")).str.replace_all(
+    names = ("?" + query.str.replace_all("=[^&]*|^[^&=/]*$", "")).str.replace_all(
         rf"(\?{ROUTE_START})[^&]*", "$1"
     )
     return with_computed(

@@ -72,7 +72,7 @@ def nominees(rows: pl.DataFrame) -> dict[str, int]:
     is_barred = (
         name.str.contains(f"(?i)^{any_of(words.PRIVATE_PARAMETERS)}$")
         | name.str.to_lowercase().is_in(of_views)
-        | (name == UNNAMED)
+        | (name == UNNAMED) & ~(is_crawled | is_linked)
         | _may_be_search & ~(is_crawled & is_linked & ~url.str.contains(f"(?i){_NOT_CONTENT}"))
     ) & ~name.is_in(of_pages)
     named = (
@@ -156,6 +156,7 @@ def _naming(uses: pl.DataFrame, sizes_vary: bool) -> set[str]:
     is_within_base = size.is_between(pl.col("base_size") * 0.97, pl.col("base_largest") * 1.03)
     small, large = size.quantile(0.1, "lower"), size.quantile(0.9, "higher")
     is_in_menus = (is_crawled & is_linked).mean() >= MIN_SHARE_NOT_TYPED
+    is_read_by_all = is_crawled | is_linked & (visitor_count >= A_FEW_VISITORS)
     families = (
         uses.with_columns(visitors)
         .group_by(name, "base")
@@ -165,7 +166,9 @@ def _naming(uses: pl.DataFrame, sizes_vary: bool) -> set[str]:
             is_shared=(pl.col("visitors").explode().n_unique() > 1)
             | (is_crawled.sum() >= VALUES_OF_ONE_CRAWLER),
             is_typed=(part.str.contains(r"\+|%20").mean() > MAX_SHARE_WITH_SPACES)
-            | _may_be_search.first() & ~is_in_menus,
+            | _may_be_search.first() & ~is_in_menus
+            # A value without a name may be a token, or only defeat a cache.
+            | (name.first() == UNNAMED) & (is_read_by_all.sum() < MIN_VALUES),
             has_base=pl.col("base_requests").is_not_null().any(),
             sizes_differ=(size.n_unique() >= (MIN_SHARE_OF_SIZES * pl.len()).clip(0, 100))
             & ((large > small * MIN_SPREAD) | is_in_menus & (large > small + ECHOED_VALUE_BYTES)),
@@ -191,7 +194,9 @@ def _companions(uses: pl.DataFrame, naming: set[str]) -> set[str]:
     """The names that a script's naming parameter seldom comes without, as in `view=item&id=7`."""
     named = uses.filter(name.is_in(naming)).select(url, "path", naming=name)
     named = named.with_columns(urls=pl.len().over("path", "naming"))
-    others = uses.filter(~name.is_in(naming), pl.col("base_requests").is_null()).select(url, name)
+    others = uses.filter(~name.is_in([*naming, UNNAMED]), pl.col("base_requests").is_null()).select(
+        url, name
+    )
     pairs = named.join(others, "url").group_by("path", "naming", name).agg(pl.len(), pl.max("urls"))
     is_usual = pl.col("len") >= pl.max_horizontal(MIN_SHARE_WITH_COMPANION * pl.col("urls"), 3)
     return set(pairs.filter(is_usual)["name"])

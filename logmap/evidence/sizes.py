@@ -70,6 +70,13 @@ def band_around(size: int) -> tuple[int, int]:
     return round(size * (1 - BAND / 2)), round(size * (1 + BAND / 2))
 
 
+def count_near(sizes: pl.Series, one: pl.Expr, share: float) -> pl.Expr:
+    """How many of the sizes differ from `one` by this share at most."""
+    in_order = pl.lit(sizes.cast(pl.Float64).sort())
+    up_to = in_order.search_sorted(one * (1 + share), "right")
+    return up_to - in_order.search_sorted(one * (1 - share), "left")
+
+
 def shared(columns: pl.DataFrame, at_least: float) -> list[int]:
     """The exact sizes that at least so many rows have, in any one of the columns."""
     counts = (column.drop_nulls().alias("size").value_counts() for column in columns)

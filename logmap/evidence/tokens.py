@@ -23,8 +23,8 @@ FEW_VISITORS = 2
 MIN_CHANGES = 2
 
 _TOKEN = "[A-Za-z0-9]{8,}|[A-Za-z0-9_-]{16,}"
-MAY_HOLD_TOKEN = "[/=][0-9]*[A-Za-z]+[0-9][A-Za-z0-9]*|[A-Za-z0-9]{12}|[a-z][A-Z]"
-_PARTS = rf"^(?<before>.*[/=])(?<token>{_TOKEN})(?<after>/?|\.[a-z]+|/[^/]{{1,12}}/?)$"
+MAY_HOLD_TOKEN = "[/=?][0-9]*[A-Za-z]+[0-9][A-Za-z0-9]*|[A-Za-z0-9]{12}|[a-z][A-Z]"
+_PARTS = rf"^(?<before>.*[/=?])(?<token>{_TOKEN})(?<after>/?|\.[a-z]+|/[^/]{{1,12}}/?)$"
 _LAST_TWO_SEGMENTS = "/[^/]*/[^/]*/?$"
 _CHANGE = "[0-9][A-Za-z]|[a-z][A-Z]{2}|[a-z][A-Z][0-9]|[A-Z][a-z][A-Z]"
 """A turn that names such as `Report2024Final` have once at most."""

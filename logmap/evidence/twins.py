@@ -18,6 +18,7 @@ from logmap.evidence.logged import (
     is_near,
     is_probe,
     largest,
+    shape,
     size,
     url,
 )
@@ -39,12 +40,6 @@ MIN_SHARE_OF_ONE_SIZE = 0.6
 has_insiders = pl.col("has_insiders")
 _is_login_form = url.str.contains(LOGIN_FORM)
 _insider_saw_more = has_insiders & (largest > size * (1 + BAND)) & ~has_toolbar
-_shape = (
-    url.str.replace_all("=[^&]*", "=")
-    .str.replace(r"^([^?]*/)[^/?]+/?$", "${1}*")
-    .str.replace_all("[0-9]+", "0")
-)
-"""What a URL shares with its siblings: its folder and its parameters' names, less digits."""
 
 
 class Twins:
@@ -181,7 +176,7 @@ def find_twins(logged: Logged, pages: pl.LazyFrame) -> Iterator[Twins]:
     """Each group of `pages` that crowds at one size. They are `witnessed`, with `is_public`."""
     pages = pages.filter(size < sizes.MAX_PAGE_BYTES)
     if logged.sizes_vary and (ranges := _crowded_sizes(logged, pages)):
-        yield from _at_sizes(ranges, pages.with_columns(shape=_shape).collect(), logged)
+        yield from _at_sizes(ranges, pages.with_columns(shape).collect(), logged)
 
 
 def _at_sizes(

@@ -32,6 +32,8 @@ from logmap.evidence.open_ended import (
     judge_letter_case,
     judge_open_ended,
 )
+from logmap.evidence.passwords import judge_password_forms
+from logmap.evidence.scanners import judge_guesses
 from logmap.evidence.tokens import MAY_HOLD_TOKEN, judge_tokens
 from logmap.evidence.toolbars import with_toolbars
 from logmap.evidence.twins import find_twins
@@ -87,7 +89,7 @@ def weigh(
     seen = witnessed(logged, insiders.result(), made_up["row"])
     files = named(*MAY_BE_NO_PAGE).lazy().filter(~is_page | is_document).collect()
     no_pages = pl.concat([made_up["row"], files["row"]])
-    stock, maintenance = _judge_sizes(logged, seen, no_pages, referrers)
+    stock, maintenance = _judge_sizes(logged, writes, seen, no_pages, referrers)
     probes = named(PROBE).filter(is_probe)
     for period in maintenance:
         probes = probes.filter(~period.holds_every_request)
@@ -99,6 +101,7 @@ def weigh(
             *stock,
             *on_their_own.result(),
             judge_blank_refusals(seen),
+            judge_guesses(logged),
         ]
     ).unique("row", keep="first")
     is_open = computed(seen, ~is_doubted & (url != logged.home))
@@ -119,7 +122,11 @@ def _judge_shells(rows: pl.DataFrame, referrers: Callable[[], pl.Series]) -> pl.
 
 
 def _judge_sizes(
-    logged: Logged, seen: pl.DataFrame, no_pages: pl.Series, referrers: Callable[[], pl.Series]
+    logged: Logged,
+    writes: pl.DataFrame,
+    seen: pl.DataFrame,
+    no_pages: pl.Series,
+    referrers: Callable[[], pl.Series],
 ) -> tuple[list[pl.DataFrame], list[Maintenance]]:
     """The evidence against the URLs that got a stock answer, and the times that all got one."""
     is_candidate = ~pl.col("row").is_in(no_pages.implode())
@@ -138,4 +145,8 @@ def _judge_sizes(
             doubts.append(found(twins.with_spellings(rows), as_twin))
     for period in periods:
         pages = pages.filter(~period.holds_smallest_answer)
-    return [*doubts, judge_refusals_in_place(pages, logged.home)], periods
+    closed = (
+        judge_password_forms(logged, writes, pages),
+        judge_refusals_in_place(pages, logged.home),
+    )
+    return [*doubts, *closed], periods

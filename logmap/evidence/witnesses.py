@@ -38,6 +38,7 @@ MIN_SHARE_WELL_VISITED = 0.6
 HITS_TO_A_STRAY_REFUSAL = 20
 MAX_SHARE_REFUSING = 0.1
 
+_ABOUT_INSIDERS = "has_insiders", "most_are_insiders", "insider_was_last"
 _PRIVATE_BY_NAME = f"(?i)^/{any_of(PRIVATE_AREAS)}(/|$)"
 
 first, last = pl.col("first"), pl.col("last")
@@ -59,15 +60,16 @@ class _Inside(NamedTuple):
 
 
 def witnessed(logged: Logged, known: Insiders, made_up: pl.Series) -> pl.DataFrame:
-    """The served URLs, with `evidence` of who saw them, `has_insiders` and `insider_was_last`.
+    """The served URLs, with `evidence` of who saw them, and the facts of `_ABOUT_INSIDERS`.
 
     The rows `made_up` are no pages, so they don't show what is usual for one.
     """
     if not (inside := _find_inside(logged, known, made_up)):
-        return with_computed(logged.served, _BY_AGENT, has_insiders=False, insider_was_last=False)
+        return with_computed(logged.served, _BY_AGENT, **dict.fromkeys(_ABOUT_INSIDERS, False))
     rows = _with_counts(logged.served, inside.visitors)
     rows = rows.join(inside.pages, "row", "left", maintain_order="left").with_columns(
         has_insiders=insiders > 0,
+        most_are_insiders=(insiders > 1) & (insiders >= strangers),
         insider_was_last=latest_visitor.is_in(inside.visitors.implode()).fill_null(False),
     )
     can_tell, is_open_home = not known.are_hidden, _is_open_home(logged)
@@ -86,7 +88,7 @@ def witnessed(logged: Logged, known: Insiders, made_up: pl.Series) -> pl.DataFra
     )
     verdicts = (pl.when(case).then(evidence) for case, evidence in cases)
     rows = rows.with_columns(pl.coalesce(*verdicts, Evidence.STRANGERS.of(strangers)))
-    return rows.select(*logged.served.columns, "evidence", "has_insiders", "insider_was_last")
+    return rows.select(*logged.served.columns, "evidence", *_ABOUT_INSIDERS)
 
 
 def _find_inside(logged: Logged, known: Insiders, made_up: pl.Series) -> _Inside | None:

@@ -27,6 +27,7 @@ class Evidence(IntEnum):
     CLOSED_SINCE = auto()
     BLANK = auto()
     BARE = auto()
+    PASSWORD = auto()
     TOKEN = auto()
     TWIN = auto()
     MAINTENANCE = auto()
@@ -54,6 +55,7 @@ FOR_INSIDERS = (
     Evidence.CLOSED_SINCE,
     Evidence.BLANK,
     Evidence.BARE,
+    Evidence.PASSWORD,
 )
 
 WORDS = {
@@ -74,6 +76,7 @@ WORDS = {
     Evidence.CLOSED_SINCE: "refused since it was public, and last seen by a visitor who logged in",
     Evidence.BLANK: "all but empty, except for visitors who logged in",
     Evidence.BARE: "answered with a bare template, as a refusal is, though some were served more",
+    Evidence.PASSWORD: "answered with a small form that is posted back to it, as a password's is",
     Evidence.TOKEN: "one of {urls} that end in random text, and that hardly anyone has seen",
     Evidence.TWIN: "one of {urls} that were answered with the same size",
     Evidence.MAINTENANCE: "served only while every URL got a maintenance page",

@@ -164,10 +164,12 @@ PUBLIC_FORMS = _words("""
 """Where anyone may post, so that posting shows no login. At the start of any word of a path."""
 
 FORMS = _words("""
-    (user_?)?log[_-]?(in|on) sign[_-]?(in|up) forgot(ten)?([_-]?password)? lost[_-]?password
+    (user_?|_)?log[_-]?(in|on) sign[_-]?(in|up) forgot(ten)?([_-]?password)? lost[_-]?password
     (reset|change)[_-]?password password[_-]?reset resetting/request
+    resend[_-]?(activation|confirmation|verification)
     (customer|user|member)[_-]?register admin[_-]?login
-    anmelden connexion inloggen
+    anmelden connexion inloggen recover[_-]?password password[_-]?recovery passwort[_-]?vergessen
+    (mot[_-]de[_-]passe|mdp)[_-]oublie (recuperar|olvide)[_-]?(contrasena|clave|senha|password)
 """)
 """Forms, as the last segment or as a parameter's value."""
 
@@ -197,6 +199,7 @@ PRIVATE_PRODUCTS = _words(r"""
 """Private as any segment."""
 
 PRIVATE_TOOLS = _words("""
+    pma myadmin dbadmin
     kibana grafana prometheus jenkins munin nagios awstats webalizer piwik matomo webmail roundcube
 """)
 """Private as the first segment. Deeper down they are more likely what an article is about."""

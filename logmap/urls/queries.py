@@ -23,13 +23,22 @@ SORTING_NAMES = ("C", "N", "M", "S", "D")
 _SORTING = r"^(C=[NMSD]([;&]O=[AD]?)?|[NMSD]=[AD])$"
 
 UNNAMED = "(unnamed)"
+"""The name of a parameter that is only a value, as in `wiki.pl?FrontPage` and `news.php?item.7`."""
 ROUTE = "/"
 """The name of a parameter that is a path, as in `index.php?/forum/7` and `index.php?post/7`."""
 ROUTE_START = "[a-z]*/"
 
 
 def name_of(part: pl.Expr) -> pl.Expr:
-    """The name in a query's `name=value`."""
+    """The name in a query's `name=value`, or ROUTE, or UNNAMED."""
+    return pl.when(_is_named(part)).then(_before_value(part)).otherwise(pl.lit(UNNAMED))
+
+
+def _is_named(part: pl.Expr) -> pl.Expr:
+    return part.str.contains(f"=|^{ROUTE_START}")
+
+
+def _before_value(part: pl.Expr) -> pl.Expr:
     return part.str.replace(f"^{ROUTE_START}.*", ROUTE).str.replace("=.*", "")
 
 
@@ -48,6 +57,8 @@ def classify_queries(queries: pl.Series, keep: Sequence[str], ignore_case: bool)
     is_kept = name.is_in(keep) | name.is_in(NUMBERED_PAGES) & part.str.contains(
         r"^[^=]*=[0-9]{1,18}$"
     )
+    if UNNAMED in keep:
+        is_kept |= ~_is_named(part) & (part != "") & ~name.str.contains(_TRACKING)
     is_other = ~is_kept & ~name.str.contains(_TRACKING) & (part != "")
     # A parameter with no "=" may itself be a value, such as a search or a token.
     has_name = part.str.contains(rf"^[A-Za-z_][[:word:].\[\]%-]{{0,30}}=|^{ROUTE_START}")
@@ -56,7 +67,7 @@ def classify_queries(queries: pl.Series, keep: Sequence[str], ignore_case: bool)
         .select("logged", part=pl.col("spelled").str.split("&"))
         .explode("part")
         .with_columns(part.str.strip_prefix("amp;"))
-        .with_columns(name=name_of(part))
+        .with_columns(name=_before_value(part))
         .with_columns(
             kept=pl.when(is_kept).then(part),
             other=pl.when(is_other).then(pl.when(has_name).then(name).otherwise(pl.lit(UNNAMED))),
@@ -99,11 +110,9 @@ def without_unkept_queries(rows: pl.DataFrame, keep: Sequence[str]) -> pl.DataFr
     """Drop each `path`'s query unless all of it is kept. An earlier count may have kept more."""
     if "path" not in rows.columns:
         return rows
+    nameless = {ROUTE: f"{ROUTE_START}[^&]*", UNNAMED: "[^&=/]+"}
     named = (
-        f"{ROUTE_START}[^&]*"
-        if name == ROUTE
-        else f"{pl.escape_regex(normalise_text(name))}(=[^&]*)?"
-        for name in keep
+        nameless.get(name) or f"{pl.escape_regex(normalise_text(name))}(=[^&]*)?" for name in keep
     )
     parts = "|".join([*named, *(rf"{name}=[0-9]{{1,18}}" for name in NUMBERED_PAGES)])
     path = pl.col("path")

@@ -54,6 +54,18 @@ CASES = {
         "uploads": "/public/menu.pdf",
         "content": "/index.php?post/2025/09/27/Maps /index.php/pages/About",
     },
+    "Serendipity": {
+        "sign": "/index.php?/serendipity.css",
+        "not_content": "/index.php?/archives/2025/07.html /archives/P2.html /index.php?/archive /categories/2-News /serendipity_admin.php",
+        "uploads": "/uploads/pattern.pdf",
+        "content": "/index.php?/archives/12-Hello.html /archives/2025-Hello.html /pages/about.html",
+    },
+    "e107": {
+        "sign": "/e107_web/css/e107.css",
+        "not_content": "/e107_admin/admin.php /fpw.php /print.php?news.7",
+        "uploads": "/e107_media/abc/files/rules.pdf",
+        "content": "/news.php?extend.7 /page.php?id=3",
+    },
     "Grav": {
         "sign": "/user/themes/quark/css-compiled/theme.min.css",
         "not_content": "/admin/pages /forgot_password /search/query:cats /blog/task%3Alogin.logout",

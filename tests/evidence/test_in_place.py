@@ -97,3 +97,45 @@ def test_posts_that_a_password_opens_go_but_a_passing_error_closes_none(verdicts
     opened = list(content.items())[still_shut:]
     lines += [visit(path, 70, size=size, hours=30 * DAY) for path, size in opened]
     assert listed(verdicts(*SITE, *lines)) == {*SIZES, *([] if still_shut else content)}
+
+
+def uncompressed(sizes):
+    return [visit(path, 80, size=size * 4, hours=1) for path, size in sizes.items()]
+
+
+def test_a_lack_of_compression_on_every_page_hides_no_notice(verdicts):
+    closed = *closed_later("/minutes"), *closed_later("/budget", 9900)
+    assert listed(verdicts(*SITE, *uncompressed(SIZES), *closed)) == {*SIZES}
+
+
+def test_a_page_that_insiders_favour_goes_though_a_member_elsewhere_saw_it_last(verdicts):
+    staff = STAFF, "192.0.2.11"
+    reads = [visit("/rota", client, size=9500, hours=n) for n, client in enumerate((*staff, 90))]
+    found = verdicts(*SITE, *map(login, staff), crawl("/rota", size=6000), *reads)
+    assert listed(found) == {*SIZES}
+
+
+def sent_a_form(path, client, before, after):
+    return (
+        crawl(path, size=before),
+        login(client, path, 200, size=after),
+        visit(path, client, size=after, hours=1),
+        visit(path, 95, size=after, hours=2),
+    )
+
+
+def test_pages_that_post_one_form_to_themselves_go_though_it_opened_only_one(verdicts):
+    locked = *sent_a_form("/pegs", 91, 8000, 9900), *sent_a_form("/draw", 92, 8010, 8030)
+    assert listed(verdicts(*SITE, *locked)) == {*SIZES}
+
+
+@pytest.mark.parametrize(("before", "is_listed"), [(5000, False), (7500, True)])
+def test_one_page_that_posts_to_itself_goes_only_if_it_was_bare(verdicts, before, is_listed):
+    found = verdicts(*SITE, *sent_a_form("/pegs", 91, before, 9900))
+    assert ("/pegs" in listed(found)) == is_listed
+
+
+def test_articles_that_take_comments_stay(verdicts):
+    sizes = enumerate(SIZES.items())
+    comments = [sent_a_form(path, 100 + n, size, size + 900) for n, (path, size) in sizes]
+    assert listed(verdicts(*SITE, *(line for each in comments for line in each))) == {*SIZES}

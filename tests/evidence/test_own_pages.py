@@ -242,3 +242,14 @@ def test_a_query_that_gets_another_spelling_of_its_script_is_a_copy(verdicts):
 )
 def test_a_view_an_attack_or_a_leftover_is_left_out_though_crawled(verdicts, path, reason):
     assert verdicts(*public_site(), crawl(path), keep_query="n")[path] == reason
+
+
+def test_what_only_a_scanner_guessed_is_left_out(verdicts):
+    probes = [visit(path, 900, 404) for path in ("/.env", "/wp-login.php", "/phpinfo.php")]
+    found = verdicts(*public_site(), *probes, visit("/old", 900), visit("/new", 901))
+    assert (found["/old"], found["/new"]) == ("unconfirmed", 1)
+
+
+def test_a_site_with_tabs_names_its_own_pages_like_them(verdicts):
+    own = "/_index", *(f"/_history/{topic}" for topic in TOPICS[:3])
+    assert listed(verdicts(*public_site(), *map(crawl, own))) == listed(verdicts(*public_site()))

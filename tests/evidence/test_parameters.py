@@ -119,3 +119,17 @@ def test_a_state_keeps_no_search_or_token_that_lacks_a_name(script):
     assert logmap.build("logs", base_url=BASE, state="state").urls == len(TOPICS) + 1
     stored = [pl.read_parquet(file).rows() for file in Path("state").rglob("*.parquet")]
     assert "ecret" not in str(stored)
+
+
+@pytest.mark.parametrize("script", ["/wiki.pl?", "/news.php?item.7"])
+def test_a_value_without_a_name_may_name_pages(verdicts, script):
+    pages = [script + topic for topic in TOPICS]
+    others = visit(f"{script}made-up"), visit("/?1699999999"), visit(f"{pages[0]}&fbclid=x")
+    found = verdicts(*public_site(pages), *others)
+    assert (listed(found), found[pages[0]]) == ({"/", *pages}, 5)
+
+
+def test_values_without_a_name_that_few_see_are_not_kept(verdicts):
+    links = [f"/share.php?k7{topic}" for topic in TOPICS]
+    lines = [visit(path, 500 + n, came_from="/oak") for n, path in enumerate(links)]
+    assert not verdicts(*public_site(), *lines).keys() & {*links}

@@ -112,12 +112,14 @@ def drop_values(
 ) -> None:
     """Shorten `a=1&b=2` to `a=&b=` in these lines, but for the values of `names`.
 
-    With no `=`, a digit is taken to start a value: `v17` becomes `v*`. In `/a/b` and `a/b`, the
-    name is `/`. The results are written from `spare` on, or in place if that is 0.
+    With no `=`, a digit is taken to start a value: `v17` becomes `v*`, unless a name is in
+    brackets, as `(unnamed)` is. In `/a/b` and `a/b`, the name is `/`. The results are written from
+    `spare` on, or in place if that is 0.
     """
-    lengths = 0
+    lengths, keeps_bare = 0, False
     for name in name_spans:
         lengths |= 1 << (name & 63)
+        keeps_bare |= byte(names, unpack(name)[0]) == ord("(")
     written = spare
     for index in range(len(lines)):
         ahead, size = unpack(queries[lines[min(index + AHEAD, len(lines) - 1)]])
@@ -137,6 +139,7 @@ def drop_values(
             name_at, keep = (slash, slash + 1) if is_route else (at, keep)
             may_be_named = lengths >> (keep - name_at & 63) & 1
             named = may_be_named and _is_among(data, name_at, keep - name_at, names, name_spans)
+            named = named or (keeps_bare and keep == stop)
             is_bare = keep == stop and not named
             keep = stop if named else min(keep + (not is_route), stop)
             if spare and not is_bare:  # Room to spare allows whole words.

@@ -146,6 +146,34 @@ DOTCLEAR = Platform(
     uploads=sections("public"),
 )
 
+SERENDIPITY = Platform(
+    "Serendipity",
+    signs=words(r"/serendipity(\.css|_admin\.php|_editor\.js) /plugins/serendipity_event_"),
+    # Its templates mark all but the front page, entries and static pages noindex.
+    not_content=(
+        *between(
+            rf"({TOP}|/index\.php\?/)",
+            """
+            archive archives/([0-9]{4}|P[0-9]+)(\\.html)? categories authors comments feeds plugin
+            admin search approve delete unsubscribe
+            """,
+            END,
+        ),
+        *scripts("serendipity_[a-z_]+ comment exit rss"),
+    ),
+    uploads=sections("uploads"),
+)
+
+E107 = Platform(
+    "e107",
+    signs=words("/e107_(web|themes|plugins)/"),
+    not_content=(
+        *folders("e107_admin"),
+        *scripts("login signup fpw usersettings membersonly email print rate comment submitnews"),
+    ),
+    uploads=folders("e107_media"),
+)
+
 GRAV = Platform(
     "Grav",
     signs=words(r"/user/(themes|plugins)/[^?]+\.(css|js) /user/pages/[0-9]+\. /system/assets/jq"),
@@ -245,6 +273,8 @@ PLATFORMS = (
     GHOST,
     SPIP,
     DOTCLEAR,
+    SERENDIPITY,
+    E107,
     GRAV,
     MOODLE,
     BITRIX,

@@ -1,0 +1,69 @@
+"""Find pages behind a password of their own. Its form is posted to the page's own address.
+
+So are comments and orders, but those pages have content before the form is sent.
+"""
+
+import polars as pl
+
+from logmap.evidence.logged import (
+    NOTHING_FOUND,
+    Logged,
+    found,
+    largest,
+    shape,
+    size,
+    url,
+    visitors_among,
+)
+from logmap.evidence.sizes import WIDE_BAND, count_near
+from logmap.pages import vocabulary as words
+from logmap.pages.evidence import Evidence, is_doubted
+
+SAME = 0.005
+"""One form's size varies by this share, since it stands below each page's title."""
+MAX_POSTED_PAGES = 10_000
+MIN_SIBLINGS = 5
+MAX_SHARE_OF_SIBLINGS_SIZE = 0.8
+
+_OTHER_FORM = f"(?i)(^|[^a-z]){words.any_of(words.PUBLIC_FORMS, words.LOGINS)}"
+
+
+def judge_password_forms(logged: Logged, writes: pl.DataFrame, pages: pl.LazyFrame) -> pl.DataFrame:
+    """The evidence against those of the `witnessed` pages that have a password form's size."""
+    posts = logged.others.filter(pl.col("path").is_in(writes["path"].implode()))
+    posts = posts.filter(visitors_among(writes["visitor"].unique()) > 0, url != logged.home)
+    posted = posts.select(url.unique()).filter(~url.str.contains(_OTHER_FORM))["url"]
+    if not 0 < len(posted) <= MAX_POSTED_PAGES:
+        return NOTHING_FOUND
+    pages = pages.select(
+        "row", url, size, largest, "evidence", is_posted=url.is_in(posted.implode())
+    )
+    rows = pages.drop_nulls("size").collect()
+    opened = rows.filter("is_posted", largest > size * (1 + WIDE_BAND))
+    forms = pl.concat([_shared(opened, rows), _far_smaller(opened, rows)])["size"]
+    is_the_form = count_near(forms, size, SAME) > 0
+    return found(rows.filter(is_the_form, "is_posted"), Evidence.PASSWORD.of())
+
+
+def _shared(opened: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Those whose size other pages with a form have too, and hardly any page near it."""
+    posted = rows.filter("is_posted")["size"]
+    alike = count_near(posted, size, SAME)
+    return opened.filter(
+        alike > 1,
+        2 * alike > count_near(posted, size, 2 * WIDE_BAND),
+        2 * alike > count_near(rows["size"], size, SAME),
+    )
+
+
+def _far_smaller(opened: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Those that are far smaller than any of their siblings that have no form."""
+    opened = opened.filter(size <= rows["size"].median())
+    if opened.is_empty():
+        return opened
+    siblings = rows.lazy().filter(~pl.col("is_posted"), ~is_doubted).group_by(shape)
+    floors = siblings.agg(floor=size.min(), count=pl.len()).filter(pl.col("count") >= MIN_SIBLINGS)
+    smaller = opened.with_columns(shape).join(floors.collect(), "shape")
+    return smaller.filter(size < MAX_SHARE_OF_SIBLINGS_SIZE * pl.col("floor")).select(
+        opened.columns
+    )
