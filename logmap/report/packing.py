@@ -15,6 +15,7 @@ import polars as pl
 from zlib_ng import zlib_ng
 
 from logmap.report.panel import Panel, Unit
+from logmap.threads import map_ahead
 
 MAX_CELL = 8192
 """The most characters of a text. Apache and nginx accept no longer URL."""
@@ -51,8 +52,12 @@ def pack(panels: Sequence[Panel], room: int) -> Packed:
 
     compressor, data = zlib_ng.compressobj(wbits=-zlib_ng.MAX_WBITS), bytearray()
     rows = {panel.id: 0 for panel in panels}
-    for piece, line in zip(pieces, _lines(pieces), strict=True):
-        more = compressor.compress(line) + compressor.flush(zlib_ng.Z_SYNC_FLUSH)
+
+    def compressed(line: bytes) -> bytes:
+        return compressor.compress(line) + compressor.flush(zlib_ng.Z_SYNC_FLUSH)
+
+    # One thread compresses, in order, while this one spells the next pieces.
+    for piece, more in zip(pieces, map_ahead(compressed, _lines(pieces), 1, 4), strict=True):
         if len(data) + len(more) + len(_LAST_BLOCK) > room // 4 * 3:
             break
         data += more

@@ -6,8 +6,11 @@ from typing import NamedTuple
 import polars as pl
 
 from logmap.report.panel import BOT_SHARE, MAX_ROWS, Rows
+from logmap.threads import map_ahead
 from logmap.traffic.agents import BOTS, Kind
 
+THREADS = 3
+"""Polars uses all cores for most steps. These threads fill the gaps, and each takes memory."""
 TOTALS = pl.sum("requests", "bytes"), pl.max("last")
 _requests, _kind = pl.col("requests"), pl.col("kind")
 FROM_BOTS = (
@@ -40,27 +43,28 @@ class Ranking:
         self._order, self._limit = order, limit
         self._best: list[pl.DataFrame] = []
         self._total = 0
+        self._may_win = pl.lit(True)
 
     def add(self, rows: pl.DataFrame) -> None:
         """Rank more rows. None may have the name of a row that was added before."""
         self._total += len(rows)
-        self._best.append(rows)
+        self._best.append(rows.filter(self._may_win))
         if self._limit and sum(map(len, self._best)) > 2 * self._limit:
-            best = self._contenders()
             # Otherwise the few texts that are kept would keep all the others in memory.
-            self._best = [best.with_columns(pl.col(pl.String) + "")]
+            self._best = [self._contenders().with_columns(pl.col(pl.String) + "")]
 
     def _contenders(self) -> pl.DataFrame:
-        """The first rows and few others, found without sorting."""
+        """The first rows and few others, found without sorting. Later rows must rival them."""
         rows, (_, by, smallest_first), limit = pl.concat(self._best), self._order, self._limit
         if not limit or smallest_first or len(rows) <= limit:
             return rows
-        measure, name = rows[by[0]], self._order.names[0]
-        least = measure.top_k(limit).min()
-        ahead, tied = rows.filter(measure > least), rows.filter(measure == least)
+        measure, name, least = pl.col(by[0]), self._order.names[0], rows[by[0]].top_k(limit).min()
+        self._may_win = measure >= least
         if len(by) == 1:
-            tied = tied.filter(tied[name] <= tied[name].bottom_k(limit - len(ahead)).max())
-        return pl.concat([ahead, tied])
+            tied = rows[name].filter(rows[by[0]] == least)
+            last_name = tied.bottom_k(limit - int((rows[by[0]] > least).sum())).max()
+            self._may_win &= (measure > least) | (pl.col(name) <= last_name)
+        return rows.filter(self._may_win)
 
     def _ordered(self) -> pl.DataFrame:
         (_, by, smallest_first), names = self._order, self._order.names
@@ -90,9 +94,13 @@ def busiest(
     partitions: Iterable[pl.DataFrame], name: str, *aggregates: pl.Expr, limit: int | None = None
 ) -> Ranking:
     """Rank the values of the column `name` by their requests, leaving out null."""
+
+    def sums(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.drop_nulls(name).lazy().group_by(name).agg(aggregates or TOTALS).collect()
+
     ranking = Ranking(Order(name), limit)
-    for rows in partitions:
-        ranking.add(rows.drop_nulls(name).group_by(name).agg(aggregates or TOTALS))
+    for some in map_ahead(sums, partitions, THREADS):
+        ranking.add(some)
     return ranking
 
 

@@ -1,7 +1,11 @@
 """What a panel's function sees: the counted tables, digests of them, and facts about the logs."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
@@ -9,7 +13,8 @@ import polars as pl
 
 from logmap.config.times import UTC_NAME
 from logmap.report.panel import MAX_ROWS, Row, Rows
-from logmap.report.ranking import Order, Ranking
+from logmap.report.ranking import THREADS, Order, Ranking
+from logmap.threads import map_ahead
 from logmap.traffic.plan import Table
 from logmap.traffic.tally import Tally
 
@@ -109,11 +114,13 @@ def top(table: Table, order: Order) -> Callable[[Callable[["Partition"], pl.Data
 class _Sharing:
     def __init__(self) -> None:
         self._results: dict[object, Any] = {}
+        self._locks: dict[object, threading.Lock] = {}
 
     def shared(self, work: Callable[[Self], T]) -> T:
-        """Return `work(self)`, which runs only once however many panels ask for it."""
-        if work not in self._results:
-            self._results[work] = work(self)
+        """Return `work(self)`, which runs only once however many panels or threads ask for it."""
+        with self._locks.setdefault(work, threading.Lock()):
+            if work not in self._results:
+                self._results[work] = work(self)
         result: T = self._results[work]
         return result
 
@@ -185,12 +192,11 @@ class View(_Sharing):
     def _make_digests(self, table: Table) -> None:
         digests = [each for each in self._unmade if each.table is table]
         self._unmade = [each for each in self._unmade if each.table is not table]
-        for rows in self.partitions(table) if digests else ():
-            partition = Partition(rows, self)
-            for digest in digests:
-                some = digest.of(partition)
-                if isinstance(digest, Top):
-                    self._tops[digest].add(some)
-                else:
-                    gathered = self._gathered[digest]
-                    gathered.add(table.name, some, digest.spill_by, self._spill_folder)
+        partitions = (Partition(rows, self) for rows in self.partitions(table)) if digests else ()
+        tasks = (partial(digest.of, partition) for partition in partitions for digest in digests)
+        made = map_ahead(call, tasks, THREADS, ahead=len(digests))
+        for some, digest in zip(made, cycle(digests)):
+            if isinstance(digest, Top):
+                self._tops[digest].add(some)
+            else:
+                self._gathered[digest].add(table.name, some, digest.spill_by, self._spill_folder)

@@ -49,6 +49,7 @@ class Counters:
                 counter = Counter(counted, dialect, groups, contexts.get(kind))
                 self._counters[counted], contexts[kind] = (counter, []), counter.contexts
             self._counters[counted][1].append(table)
+        self.lines = 0
         self._waiting: dict[tuple[Pick, Contexts], tuple[Backlog, list[Counter]]] = {}
         for table, (counter, _) in self._counters.items():
             if pick := table.among:
@@ -60,7 +61,13 @@ class Counters:
     def nbytes(self) -> int:
         return sum(counter.nbytes for counter, _ in self._counters.values())
 
+    @property
+    def rows(self) -> list[int]:
+        """How many rows each counter has."""
+        return [len(counter) for counter, _ in self._counters.values()]
+
     def add(self, block: Block) -> None:
+        self.lines += block.size
         for counter, _ in self._counters.values():
             counter.add(block)
         for (pick, contexts), (backlog, counters) in self._waiting.items():

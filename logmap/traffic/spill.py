@@ -5,16 +5,21 @@ Every row is kept. Pruning to the top rows would make the result depend on the o
 
 import secrets
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from logmap.errors import output_errors
+from logmap.threads import map_ahead
 
 PARTITIONS = 64
 MAX_ROWS_IN_MEMORY = 500_000
 """The most rows of one table that a thread holds while more are to come."""
+MAX_ROWS_AT_LAST = 2_500_000
+"""The most of a finished table. Ranking takes three times the memory of the rows."""
 
 
 class Spill(NamedTuple):
@@ -44,13 +49,20 @@ def partitions(parts: Sequence[pl.DataFrame], spills: Sequence[Spill]) -> Iterat
         yield from [pl.concat(parts)] if parts else []
         return
     held = dict(_cut(parts, spills[0].key)) if parts else {}
-    for number in range(PARTITIONS):
+
+    def read(number: int) -> list[pl.DataFrame]:
         frames = [pl.read_ipc_stream(each.files[number]) for each in spills if number in each.files]
-        if frames := frames + ([held.pop(number)] if number in held else []):
-            yield pl.concat(frames, rechunk=True)
+        frames += [held.pop(number)] if number in held else []
+        return [pl.concat(frames, rechunk=True)] if frames else []
+
+    yield from chain.from_iterable(map_ahead(read, range(PARTITIONS), threads=1))
 
 
 def _cut(parts: Sequence[pl.DataFrame], key: str) -> Iterator[tuple[int, pl.DataFrame]]:
-    rows = pl.concat(parts).with_columns(partition=pl.col(key).hash() % PARTITIONS)
-    for (number,), some in rows.partition_by("partition", as_dict=True, include_key=False).items():
-        yield number, some
+    rows = pl.concat(parts)
+    numbers = (rows[key].hash() % PARTITIONS).cast(pl.UInt8).to_numpy()
+    rows, start = rows[np.argsort(numbers, kind="stable")], 0
+    for number, size in enumerate(np.bincount(numbers).tolist()):
+        if size:
+            yield number, rows.slice(start, size)
+        start += size

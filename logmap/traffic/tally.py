@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,15 +21,20 @@ from logmap.logs.scanner.dictionary import ValueDropper
 from logmap.traffic.counter import Counters
 from logmap.traffic.plan import Plan, Table, keys_first, merge_rows
 from logmap.traffic.sieve import Sieve, UrlSieve
-from logmap.traffic.spill import Spill, is_too_large, partitions, spill
+from logmap.traffic.spill import MAX_ROWS_AT_LAST, Spill, is_too_large, partitions, spill
 from logmap.traffic.tenants import Groups
 
 MAX_TALLY_BYTES = 8 << 30
 """About 80 million distinct URLs."""
 MAX_DICTIONARY_BYTES = 256 << 20
 """Past this a worker turns its codes into rows and starts afresh."""
-MAX_SPILLING_DICTIONARY_BYTES = max(400 // max(pl.thread_pool_size(), 2), 16) << 20
+MAX_SPILLING_DICTIONARY_BYTES = max(640 // max(pl.thread_pool_size(), 2), 16) << 20
 """The same, where the plan has a folder to spill to. The threads share an allowance."""
+BYTES_A_ROW = 56
+"""What a row's measures and its place in the hash table add to that."""
+SPILLED_AT_ONCE = 1_000_000
+ALL_NEW = 0.9
+"""With so many rows for each line a dictionary saves nothing, and a small one is quicker."""
 
 _flushing = threading.Lock()
 """Rows take more memory than codes, so threads take turns to make them."""
@@ -50,6 +56,15 @@ class Tally:
         if key and folder and is_too_large(parts):
             self.spills[name].append(spill(parts, key, folder))
             parts.clear()
+
+    def spill_if_large(self, name: str, key: str, folder: Path) -> None:
+        """Move a finished table to disk, if it is too large to rank whole or is partly there."""
+        parts = self.parts.get(name)
+        if parts and (self.spills.get(name) or sum(map(len, parts)) > MAX_ROWS_AT_LAST):
+            rows = pl.concat(self.parts.pop(name))
+            self.spills[name] += (
+                spill([it], key, folder) for it in rows.iter_slices(SPILLED_AT_ONCE)
+            )
 
     def partitions(self, name: str) -> Iterator[pl.DataFrame]:
         """A table in bounded memory, unmerged. All rows of one `spill_by` value are in a frame."""
@@ -109,12 +124,18 @@ class Tallier:
         if dialect not in self._counters:
             self._counters[dialect] = Counters(plan.tables, dialect, self._groups)
         self._counters[dialect].add(block)
-        most_bytes = MAX_SPILLING_DICTIONARY_BYTES if plan.spill_folder else MAX_DICTIONARY_BYTES
-        if self._counters[dialect].nbytes > most_bytes:
-            with _flushing:
+        fullness = self._fullness(counters := self._counters[dialect])
+        are_all_new = plan.spill_folder and max(counters.rows) > ALL_NEW * counters.lines
+        if fullness > (0.25 if are_all_new else 1):
+            with _flushing if fullness > 1 else nullcontext():
                 self._flush(self._counters.pop(dialect).drain(), plan.spill_folder)
             held = (each for each in plan.tables if not (plan.spill_folder and each.spill_by))
             _check_size([self._tally.table(table.name) for table in held])
+
+    def _fullness(self, counters: Counters) -> float:
+        if not self._plan.spill_folder:
+            return counters.nbytes / MAX_DICTIONARY_BYTES
+        return (counters.nbytes + BYTES_A_ROW * sum(counters.rows)) / MAX_SPILLING_DICTIONARY_BYTES
 
     def read(
         self, pieces: Iterable[Piece], read: ReadSettings, on_read: OnRead | None
@@ -125,6 +146,10 @@ class Tallier:
             with ready.mapped(reader):
                 for block in ready.blocks(reader, self._plan.fields, account, read, on_read):
                     self.add(block)
+        # What is on disk already needs no merging, and two threads' codes take much memory.
+        while any(self._tally.spills.values()) and self._counters:
+            with _flushing:
+                self._flush(self._counters.popitem()[1].drain(), self._plan.spill_folder)
         return self
 
     def absorb(self, other: "Tallier") -> "Tallier":
@@ -137,6 +162,9 @@ class Tallier:
     def finish(self) -> Tally:
         while self._counters:
             self._flush(self._counters.popitem()[1].drain(pl.thread_pool_size()))
+        for table in self._plan.tables:
+            if table.spill_by and self._plan.spill_folder:
+                self._tally.spill_if_large(table.name, table.spill_by, self._plan.spill_folder)
         return self._tally
 
     def _flush(

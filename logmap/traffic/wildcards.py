@@ -1,4 +1,4 @@
-"""Judge most lines by a few simple globs straight from their bytes, with no dictionary."""
+"""Judge most lines by a few globs straight from their bytes, with no dictionary."""
 
 import re
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ MAX_PATTERNS = 24
 """Past this, it is quicker to look up each path's verdict."""
 MAX_GLOB = PADDING - 8
 
+_UNSURE_BIT = UNSURE & 1 << 31
+_ONE_CHARACTER = r"\?|\[.*\]"
 _ENDING = r"\*+[^*/]*"
 """Whether such a glob matches never depends on what precedes the path."""
 
@@ -28,44 +30,54 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True, eq=False)
 class Wildcards:
-    """Globs for paths, of which one of the first must match, and none of the rest."""
+    """Patterns for paths. Each number has a bit for each of them."""
 
     patterns: Patterns
-    first_count: int
+    wanted: int | None
+    """One of these must match, unless it is None."""
+    unwanted: int
+    loose: int
+    """Those that match more than their glob, and so are sure only of what they don't match."""
 
     def judge(self, block: Block) -> tuple[Flags, Flags]:
         """For each line: whether its path passes, and whether that is unsure."""
         paths, dialect = block.cells[Field.PATH, : block.size], block.dialect
         has_escapes = not (dialect.decoded_path or dialect.encoded_twice)
         match_paths(block.data, paths, self.patterns, has_escapes, matched := np.empty_like(paths))
-        return (matched > 0) & (matched < 1 << self.first_count), matched == UNSURE
+        bits = matched.astype(np.uint32)
+        passes = bits & self.unwanted == 0
+        if self.wanted is not None:
+            passes &= bits & self.wanted != 0
+        return passes, bits & (self.loose | _UNSURE_BIT) != 0
 
 
 def wildcards(
     only: Sequence[str], exclude: Sequence[str], origin: str | None, ignores_case: bool
 ) -> Wildcards | None:
-    """Compile a build's globs, if all are simple. `origin` is None if it varies with the line."""
-    globs = [*only, *exclude]
-    if any(re.search(r"[?\[]", glob) or len(normalise_text(glob)) > MAX_GLOB for glob in globs):
-        return None
-    if origin is None and not all(it[:1] == "/" or re.fullmatch(_ENDING, it) for it in globs):
-        return None
-    wanted, unwanted = (
-        [rest for glob in some for rest in _for_path(glob, origin or "", ignores_case)]
-        for some in (only or ["/*"], exclude)
-    )
-    pieces = [re.split(r"\*+", pattern) for pattern in (*wanted, *unwanted)]
+    """Compile a build's globs, if that pays. `origin` is None if it varies with the line."""
+    pieces: list[list[str]] = []
+    wanted = loose = 0
+    for place, glob in enumerate((*only, *exclude)):
+        simple = normalise_text(re.sub(_ONE_CHARACTER, "*", glob))
+        needs_origin = not (simple.startswith("/") or re.fullmatch(_ENDING, simple))
+        if len(simple) > MAX_GLOB or (origin is None and needs_origin):
+            return None
+        for pattern in _for_path(simple, origin or "", ignores_case):
+            wanted |= (place < len(only)) << len(pieces)
+            loose |= bool(re.search(_ONE_CHARACTER, glob)) << len(pieces)
+            pieces.append(pattern.split("*"))
     if not 0 < len(pieces) <= MAX_PATTERNS:
         return None
     text, spans = as_text_cells(pl.Series(list(chain(*pieces))))
     starts = np.array([0, *accumulate(map(len, pieces))], np.int64)
     ignored = int.from_bytes([LOWER_CASE * ignores_case] * 8, "little")
-    return Wildcards((text, spans, starts, ignored), len(wanted))
+    unwanted = (1 << len(pieces)) - 1 - wanted
+    return Wildcards((text, spans, starts, ignored), wanted if only else None, unwanted, loose)
 
 
 def _for_path(glob: str, origin: str, ignores_case: bool) -> list[str]:
     """The ends of a glob that may be left for the path, once its start has matched the origin."""
-    glob = re.sub(r"\*+", "*", normalise_text(glob))
+    glob = re.sub(r"\*+", "*", glob)
     if glob.startswith("/"):
         return [glob]
 

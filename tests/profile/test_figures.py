@@ -16,6 +16,7 @@ import pytest
 
 import logmap
 from logmap.logs import pieces
+from logmap.report.ranking import Order, Ranking
 from logmap.traffic import sketches, spill, tally
 from logmap.traffic.networks import networks
 from tests.support.helpers import (
@@ -207,6 +208,33 @@ def test_neither_order_nor_spilling_changes_the_report(requests, monkeypatch):
     )
     assert {each.key for each in spills} >= {"path", "client", "section", "agent"}
     assert not any(path.exists() for each in spills for path in each.files.values())
+
+
+@pytest.mark.slow
+def test_a_finished_table_that_is_too_large_to_rank_whole_moves_to_disk(
+    report, requests, monkeypatch
+):
+    monkeypatch.setattr(tally, "MAX_ROWS_AT_LAST", 100)
+    monkeypatch.setattr(tally, "SPILLED_AT_ONCE", 1000)
+    keys = []
+    monkeypatch.setattr(tally, "spill", lambda *given: keys.append(given[1]) or spill.spill(*given))
+    assert figures(profile(*lines_of(requests), log_format=TIMED)) == figures(report)
+    assert {"path", "client"} <= {*keys}
+
+
+@pytest.mark.parametrize("by", [("requests",), ("requests", "bytes")])
+def test_a_ranking_keeps_the_first_rows_of_all_its_partitions(by):
+    rng = random.Random(4)
+    rows = [
+        (f"/{n}", int(4 ** rng.random()), rng.randrange(3)) for n in rng.sample(range(900), 900)
+    ]
+    frame = pl.DataFrame(rows, ["url", "requests", "bytes"], orient="row")
+    for limit in (1, 20, 400):
+        ranking = Ranking(Order("url", by), limit)
+        for some in frame.iter_slices(70):
+            ranking.add(some)
+        expected = sorted(rows, key=lambda row: (*(-it for it in row[1 : 1 + len(by)]), row[0]))
+        assert (ranking.rows().kept.rows(), ranking.rows().total) == (expected[:limit], 900)
 
 
 @pytest.mark.slow

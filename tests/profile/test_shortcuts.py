@@ -74,7 +74,7 @@ PATH_PARTS = [
     *"/ / / a a b A ab .png .PNG . .. - _ 7 tag example.com aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa".split(),  # noqa: SIM905
     *r"%61 %2e %2F %20 %C3%A9 %c3%a9 é \xc3\xa9 % %C ;a=b #a + ~ /(S(a)) %3Fa=b".split(),  # noqa: SIM905
 ]
-GLOB_PARTS = "* * * * / / a b A ab .png tag é %20 com 7 aaaaaaaaa id=".split()  # noqa: SIM905
+GLOB_PARTS = "* * * * / / a b A ab .png tag é %20 com 7 aaaaaaaaa id= ? [ab] [!a]".split()  # noqa: SIM905
 LOGS = {
     "plain": lambda path, query: line(path + f"?{query}" * bool(query)),
     "hosts": lambda path, query: line(path + f"?{query}" * bool(query), vhost="tag.example:443"),

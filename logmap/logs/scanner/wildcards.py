@@ -3,14 +3,25 @@
 import numpy as np
 
 from logmap.logs.scanner.jit import inline, kernel, subroutine
-from logmap.logs.scanner.machine import STRIDE, Bytes, Integers, load, load_item, prefetch_far
-from logmap.logs.scanner.spans import ALL_BITS, byte, find_far, short_word, unpack
+from logmap.logs.scanner.machine import (
+    Bytes,
+    Integers,
+    load,
+    load_item,
+    lowest_bit,
+    match_bits,
+    prefetch_far,
+)
+from logmap.logs.scanner.spans import ALL_BITS, byte, short_word, unpack
 
 SLASH, DOT, PERCENT, COMMA, NINE, LOWER_A, UNDERSCORE, UPPER_A, EIGHT = b"/.%,9a_A8"
 SPACE_DIGITS = int.from_bytes(b"20", "little")
 LOWER_CASE = 0x20
 AHEAD = 24
 UNSURE = -1
+CHUNK = 64
+
+_MASKS = np.repeat(np.array([1, 0], np.uint8), CHUNK)
 
 Patterns = tuple[Bytes, Integers, Integers, int]
 """Text; each piece's span in it; where each pattern's pieces start, and the last's stop; and the
@@ -28,13 +39,15 @@ def _is_unusual(value: np.uint8, following: np.uint8) -> np.uint8:
 
 @inline
 def _has_unusual(data: Bytes, at: int, length: int) -> bool:
+    """The loop's length is whole vectors, and not a constant, which LLVM would unroll instead."""
     found = np.uint8(0)
-    for start in range(at, at + length, STRIDE):
-        left = np.uint8(min(at + length - start, STRIDE))
-        for offset in range(STRIDE):
-            place = np.uint64(start + offset)
+    while length > 0:
+        masks = CHUNK - min(length, CHUNK)
+        for offset in range(CHUNK | length >> 32):
+            place = np.uint64(at + offset)
             is_unusual = _is_unusual(data[place], data[place + np.uint64(1)])
-            found = np.uint8(found | is_unusual & np.uint8(np.uint8(offset) < left))
+            found = np.uint8(found | is_unusual & _MASKS[np.uint64(masks + offset)])
+        at, length = at + CHUNK, length - CHUNK
     return bool(found)
 
 
@@ -70,17 +83,27 @@ def _is_at(data: Bytes, at: int, piece: int, patterns: Patterns) -> bool:
     return (differences | rest) & ~ignored == 0
 
 
-@subroutine
+@inline
 def _find(data: Bytes, at: int, last: int, piece: int, patterns: Patterns) -> int:
     """The first place up to `last` at which a piece starts, or one past that."""
-    first = byte(patterns[0], piece >> 32)
-    while at <= last:
-        if not patterns[3] or first == SLASH:
-            at = find_far(data, at, last + 1, first)
-        if at <= last and _is_at(data, at, piece, patterns):
-            return at
-        at += 1
-    return at
+    text, _, _, ignored = patterns
+    start, length = unpack(piece)
+    for chunk in range(at, last + 1, CHUNK):
+        places = ALL_BITS
+        for offset in (0, length >> 1):
+            value = byte(text, start + offset)
+            found = match_bits(data, chunk + offset, value)
+            if ignored:
+                found |= match_bits(data, chunk + offset, value ^ LOWER_CASE)
+            places &= found
+        while places != 0:
+            place = chunk + lowest_bit(places)
+            if place > last:
+                break
+            if _is_at(data, place, piece, patterns):
+                return place
+            places ^= 1 << lowest_bit(places)
+    return max(at, last + 1)
 
 
 @inline
@@ -116,7 +139,7 @@ def match_paths(
     for line in range(len(paths)):
         ahead, size = unpack(load_item(paths, min(line + AHEAD, len(paths) - 1), ALL_BITS))
         prefetch_far(data, ahead, 0)
-        prefetch_far(data, ahead, max(size, STRIDE))
+        prefetch_far(data, ahead, max(size, CHUNK))
         at, length = unpack(paths[line])
         bits = 0
         for number in range(len(starts) - 1):

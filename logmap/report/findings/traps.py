@@ -81,20 +81,43 @@ CRAWLED_QUERIES = replace(URLS, name="crawled_queries", reduce=OfQueries(_crawle
 """The names of the parameters that crawlers sent. It is counted as one with `URLS`."""
 
 
-def _members(rows: pl.DataFrame) -> pl.LazyFrame:
-    """Return the rows that a trap may hold, with their `way` and `section`."""
-    some = rows.lazy().filter(_is_crawl | _is_visit, _is_served, ~_IS_ARCHIVE)
+def _members(rows: pl.DataFrame, *conditions: pl.Expr) -> pl.LazyFrame:
+    """Return those of some rows that a trap may hold, with their `way` and `section`."""
+    some = rows.filter(_is_served, *conditions).lazy().filter(~_IS_ARCHIVE)
     return some.with_columns(way=_WAY, section=section_of(url))
 
 
 def _families(partition: Partition) -> pl.DataFrame:
-    by_family = _members(partition.shared(with_urls)).group_by("way", "section")
-    return by_family.agg(
-        (requests * _is_crawl).sum(), visits=(requests * _is_visit).sum()
-    ).collect()
+    pages = _members(partition.shared(with_urls), _is_crawl).filter(~is_asset_or_robots(url))
+    return pages.group_by("way", "section").agg(requests.sum()).collect()
 
 
 FAMILIES = Gathered(URLS, _families, spill_by="section")
+"""The crawls of pages, by the way in which their URLs vary and their section."""
+
+
+def _members_under(view: View, sections: list[str]) -> Iterator[pl.LazyFrame]:
+    is_under = pl.any_horizontal(url.str.starts_with(each) for each in sections)
+    for rows in view.partitions(URLS):
+        yield _members(with_urls(Partition(rows, view)), _is_crawl | _is_visit, is_under)
+
+
+def _suspects(view: View, enough: float) -> list[Row]:
+    """Return the families that are crawled enough, and far more than they are visited."""
+    keys = ["way", "section"]
+    sums = (rows.group_by(keys).agg(requests.sum()) for rows in view.partitions(FAMILIES))
+    if not (large := [it for rows in sums for it in rows.filter(requests >= enough).to_dicts()]):
+        return []
+    families = pl.DataFrame(large).select(keys)
+    counts = pl.concat(
+        rows.join(families.lazy(), keys)
+        .group_by(keys)
+        .agg((requests * _is_crawl).sum(), visits=(requests * _is_visit).sum())
+        .collect()
+        for rows in _members_under(view, families["section"].to_list())
+    )
+    totals = counts.group_by(keys).agg(pl.sum("requests", "visits"))
+    return totals.filter(requests >= MIN_CRAWLS_A_VISIT * visits).select(keys).to_dicts()
 
 
 def crawl_traps(view: View) -> Iterator[Finding]:
@@ -107,22 +130,18 @@ def crawl_traps(view: View) -> Iterator[Finding]:
         .then((crawled >= 5 * MIN_URLS) & (visited <= MAX_VISITED / 10 * crawled))
         .otherwise((crawled >= MIN_URLS) & (visited <= MAX_VISITED * crawled))
     ) & ((way == _PARAMETERS) | (requests <= MAX_FETCHES_OF_EACH * crawled))
-    for rows in view.partitions(FAMILIES):
-        families = rows.group_by("way", "section").agg(pl.sum("requests", "visits"))
-        suspects = families.filter(requests >= enough, requests >= MIN_CRAWLS_A_VISIT * visits)
-        for family in suspects.select("way", "section").iter_rows(named=True):
-            members = pl.concat(
-                _members(with_urls(Partition(some, view)))
-                .filter(~is_asset_or_robots(url), **family)
-                .select(url, "kind", "crawler", requests, first, last)
-                .collect()
-                for some in view.partitions(URLS)
-            )
-            sums = _sums(members).with_columns(way=pl.lit(family["way"]))
-            for trap in sums.filter(requests >= enough, is_endless).to_dicts():
-                names = _parameters(view, family["section"]) if trap["way"] == _PARAMETERS else []
-                if not names or not all(re.fullmatch(_PAGE_NUMBER, it.lower()) for it in names):
-                    yield _finding(view, trap | family, members.filter(_is_crawl), crawls, names)
+    for family in _suspects(view, enough):
+        members = pl.concat(
+            rows.filter(~is_asset_or_robots(url), **family)
+            .select(url, "kind", "crawler", requests, first, last)
+            .collect()
+            for rows in _members_under(view, [family["section"]])
+        )
+        sums = _sums(members).with_columns(way=pl.lit(family["way"]))
+        for trap in sums.filter(requests >= enough, is_endless).to_dicts():
+            names = _parameters(view, family["section"]) if trap["way"] == _PARAMETERS else []
+            if not names or not all(re.fullmatch(_PAGE_NUMBER, it.lower()) for it in names):
+                yield _finding(view, trap | family, members.filter(_is_crawl), crawls, names)
 
 
 def _sums(members: pl.DataFrame) -> pl.DataFrame:

@@ -61,7 +61,7 @@ def _served_urls(partition: Partition) -> pl.DataFrame:
         .filter(outcome=SERVED)
         .group_by("url")
         .agg(*TOTALS, FROM_BOTS)
-        .with_columns(is_asset=is_asset_or_robots(url), section=section_of(url))
+        .with_columns(is_asset=is_asset_or_robots(url))
         .collect()
     )
 
@@ -91,8 +91,8 @@ def assets(partition: Partition) -> pl.DataFrame:
 
 
 def _by_section(partition: Partition) -> pl.DataFrame:
-    served = partition.shared(_served_urls)
-    return served.group_by("section").agg(*TOTALS, urls=pl.len().cast(pl.Int64))
+    by_section = partition.shared(_served_urls).lazy().group_by(section=section_of(url))
+    return by_section.agg(*TOTALS, urls=pl.len().cast(pl.Int64)).collect()
 
 
 _SECTIONS = Gathered(URLS, _by_section, spill_by="section")
