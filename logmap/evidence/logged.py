@@ -39,9 +39,11 @@ visitor_count = pl.sum_horizontal(is_taken.cast(pl.UInt8) for _, is_taken in _pl
 is_document = url.str.contains(words.ending_in(words.DOCUMENTS))
 is_probe = url.str.contains(words.PROBE) & ~url.str.contains(r"%2F|%5C|;")
 """With an escaped slash, `/.git/..%2Findex.html` is a way to ask for a real page."""
+_bare = url.str.replace_all("=[^&]*", "=")
 shape = (
-    url.str.replace_all(r"(=)[^&]*|(\?)[^&=/]*$", "$1$2")
-    .str.replace(r"^([^?]*/)[^/?]+/?$", "${1}*")
+    pl.when(_bare.str.contains("?", literal=True))
+    .then(_bare.str.replace(r"\?[^&=/]*$", "?"))
+    .otherwise(_bare.str.replace("/[^/]+/?$", "/*"))
     .str.replace_all("[0-9]+", "0")
     .alias("shape")
 )

@@ -25,6 +25,7 @@ from logmap.evidence.logged import (
 from logmap.evidence.sizes import BAND, WIDE_BAND
 from logmap.evidence.toolbars import has_toolbar
 from logmap.pages.spelling import page_keys
+from logmap.series import computed, may_repeat, rows_where, with_series
 from logmap.traffic.measures import latest_size
 from logmap.traffic.seen import Seen, has_seen
 
@@ -42,13 +43,32 @@ _is_login_form = url.str.contains(LOGIN_FORM)
 _insider_saw_more = has_insiders & (largest > size * (1 + BAND)) & ~has_toolbar
 
 
+class _Pages:
+    """A site's pages: each under its `usual` spelling, and those that are `respelled`."""
+
+    def __init__(self, rows: pl.DataFrame) -> None:
+        rows = with_series(rows, key=page_keys(rows["url"], ignore_case=True))
+        rivals = rows_where(rows, may_repeat(rows["key"])).sort(-hits, url)
+        self.respelled = rivals.filter(~pl.col("key").is_first_distinct())
+        self.usual = rows_where(
+            rows, ~pl.col("row").is_in(self.respelled["row"].implode())
+        ).rechunk()
+
+    @cached_property
+    def busiest(self) -> pl.DataFrame:
+        return self.usual.filter(hits == hits.max()).sort(url).head(1)
+
+    @cached_property
+    def shapes(self) -> pl.Series:
+        """Those of the usual ones. They are slow to make, and seldom needed."""
+        return computed(self.usual, shape)
+
+
 class Twins:
     """Pages of about one size, among all of a site's `pages`, each under its usual spelling."""
 
-    def __init__(
-        self, rows: pl.DataFrame, pages: pl.DataFrame, respelled: pl.DataFrame, logged: Logged
-    ) -> None:
-        self.rows, self.pages, self._respelled, self._logged = rows, pages, respelled, logged
+    def __init__(self, rows: pl.DataFrame, pages: _Pages, logged: Logged) -> None:
+        self.rows, self.pages, self._all, self._logged = rows, pages.usual, pages, logged
         self._least, self._most = rows.select(least=size.min(), most=size.max()).row(0)
 
     @property
@@ -59,7 +79,7 @@ class Twins:
     def variety(self) -> int:
         """How many kinds of URL they are. Those of a kind share their shape, or their last word."""
         last_words = self.rows["url"].str.extract(r"([^/]*)/?$")
-        return min(self.rows["shape"].n_unique(), last_words.n_unique())
+        return min(self._shapes.n_unique(), last_words.n_unique())
 
     @property
     def are_the_home_page(self) -> bool:
@@ -73,13 +93,20 @@ class Twins:
 
         Those are the unlinked pages that have about the size of the site's busiest.
         """
-        is_near_it = is_near(latest_size, pl.lit(self.pages.select(latest_size)[0, 0]), WIDE_BAND)
+        is_near_it = is_near(
+            latest_size, pl.lit(self._all.busiest.select(latest_size).item()), WIDE_BAND
+        )
         are_unlinked = _share(self.rows, is_linked) < MAX_SHARE_LINKED and self._others_are_linked
         if not (are_unlinked and self.variety >= FEW and _share(self.rows, is_near_it) > 0.5):
             return self.rows.clear()
         most = max(self._most, self.rows.select(largest.median()).item())
         is_alike = size.is_between(self._least * (1 - WIDE_BAND), most * (1 + BAND))
-        return self.pages.slice(1).filter(is_alike, ~is_linked, ~has_seen(Seen.SEARCH_CRAWLER))
+        return self.pages.filter(
+            pl.col("row") != self._all.busiest["row"].item(),
+            is_alike,
+            ~is_linked,
+            ~has_seen(Seen.SEARCH_CRAWLER),
+        )
 
     @property
     def are_stock(self) -> bool:
@@ -100,7 +127,9 @@ class Twins:
         is_plain = not (self._logged.has_links or self._may_be_refusals)
         if spread > 2 * BAND or (all_differ and is_plain):
             return False
-        siblings = self._others.filter(shape=self.rows["shape"].mode().sort()[0])
+        siblings = self.pages.filter(
+            self._all.shapes == self._shapes.mode().sort()[0], self._is_other
+        )
         if len(siblings) >= FEW and self._most < MAX_SHARE_OF_SIBLINGS_SIZE * _usual_size(siblings):
             return True
         if self._may_be_refusals:
@@ -110,7 +139,7 @@ class Twins:
     def with_spellings(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Some of the rows, and their other spellings, unless those always got more."""
         is_alike = (size <= self._most * (1 + BAND)).fill_null(True)
-        return pl.concat([rows, self._respelled.filter(is_alike).join(rows, "key", "semi")])
+        return pl.concat([rows, self._all.respelled.filter(is_alike).join(rows, "key", "semi")])
 
     def without_content(self) -> pl.DataFrame:
         """Those that still give strangers the stock answer, as far as the logs show."""
@@ -147,11 +176,18 @@ class Twins:
         return self.pages.filter(is_near_them, grew, ~has_toolbar)
 
     @cached_property
+    def _shapes(self) -> pl.Series:
+        return self.rows.select(shape).to_series()
+
+    @cached_property
     def _others(self) -> pl.DataFrame:
-        """The public pages of other sizes. One seldom fetched may not show its smallest."""
+        return self.pages.filter(self._is_other)
+
+    @property
+    def _is_other(self) -> pl.Expr:
+        """Whether a page is public and of another size. One seldom fetched may show too much."""
         is_known = hits >= min(FEW, self.rows.select(hits.median()).item())
-        is_other = ~size.is_between(self._least, self._most)
-        return self.pages.filter(pl.col("is_public"), is_known, is_other)
+        return pl.col("is_public") & is_known & ~size.is_between(self._least, self._most)
 
     @cached_property
     def _others_are_linked(self) -> bool:
@@ -176,24 +212,18 @@ def find_twins(logged: Logged, pages: pl.LazyFrame) -> Iterator[Twins]:
     """Each group of `pages` that crowds at one size. They are `witnessed`, with `is_public`."""
     pages = pages.filter(size < sizes.MAX_PAGE_BYTES)
     if logged.sizes_vary and (ranges := _crowded_sizes(logged, pages)):
-        yield from _at_sizes(ranges, pages.with_columns(shape).collect(), logged)
+        yield from _at_sizes(ranges, _Pages(pages.collect()), logged)
 
 
-def _at_sizes(
-    ranges: list[tuple[int, int]], pages: pl.DataFrame, logged: Logged
-) -> Iterator[Twins]:
-    pages = pages.sort(-hits, url)
-    pages = pages.with_columns(key=page_keys(pages["url"], ignore_case=True))
-    is_usual = pages["key"].is_first_distinct()
-    pages, respelled = pages.filter(is_usual), pages.filter(~is_usual)
+def _at_sizes(ranges: list[tuple[int, int]], pages: _Pages, logged: Logged) -> Iterator[Twins]:
     for least, most in ranges:
-        rows = pages.filter(size.is_between(least, most))
+        rows = pages.usual.filter(size.is_between(least, most)).sort(-hits, url)
         # Where most have exactly one size, those near it are other pages.
         exact = rows.filter(
             pl.len().over(size) >= max(MIN_TWINS, MIN_SHARE_OF_ONE_SIZE * len(rows))
         )
         if len(rows) >= MIN_TWINS or rows["has_insiders"].any():
-            yield Twins(exact if len(exact) else rows, pages, respelled, logged)
+            yield Twins(exact if len(exact) else rows, pages, logged)
 
 
 def _crowded_sizes(logged: Logged, pages: pl.LazyFrame) -> list[tuple[int, int]]:
