@@ -1,6 +1,6 @@
 """From the sources' rows to a verdict and a priority for every URL."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import polars as pl
@@ -11,7 +11,7 @@ from logmap.pages.evidence import Evidence
 from logmap.pages.frame import NO_DATE, RARE_COLUMNS, Origin, is_stated, merge_pages, page_frame
 from logmap.pages.listings import with_listings
 from logmap.pages.looks import regexes_of_looks, with_looks
-from logmap.pages.rules import REASON, RULES, Given, Stage
+from logmap.pages.rules import REASON, RULES, Given, Rule, Stage
 from logmap.pages.server import Server
 from logmap.pages.spelling import one_spelling, respelled_regex, shared_keys
 from logmap.series import computed, rows_where, with_computed
@@ -100,10 +100,10 @@ def _described(pages: pl.DataFrame, server: Server) -> pl.DataFrame:
     return with_listings(pages, server)
 
 
-def _verdict(stage: Stage, given: Given) -> pl.Expr:
+def _verdict(stage: Stage, given: Given, rules: Iterable[Rule] = RULES) -> pl.Expr:
     verdict = pl.coalesce(
         pl.when(rule.matches(given)).then(pl.lit(rule.name, REASON))
-        for rule in RULES
+        for rule in rules
         if rule.stage == stage
     )
     is_for_all = stage in (Stage.SCOPE, Stage.FINAL)
@@ -111,7 +111,9 @@ def _verdict(stage: Stage, given: Given) -> pl.Expr:
 
 
 def _apply(stage: Stage, pages: pl.DataFrame, given: Given) -> pl.DataFrame:
-    return with_computed(pages, reason=pl.coalesce("reason", _verdict(stage, given)))
+    of_stage = (rule for rule in RULES if rule.stage == stage)
+    rules = (it for it in of_stage if it.needs is None or computed(pages, it.needs).any())
+    return with_computed(pages, reason=pl.coalesce("reason", _verdict(stage, given, rules)))
 
 
 def rank(pages: pl.DataFrame) -> pl.DataFrame:

@@ -51,6 +51,8 @@ class Rule(NamedTuple):
     """What changes the verdict. ALLOW and INCLUDE_ASSETS need nothing in the test."""
     firmly: pl.Expr | None = None
     """Matches too, and no flag changes that."""
+    needs: pl.Expr | None = None
+    """True of every page that matches. If it is true of none, a costly test is spared."""
 
     def matches(self, given: Given) -> pl.Expr:
         test = self.test if isinstance(self.test, pl.Expr) else self.test(given)
@@ -162,6 +164,7 @@ RULES = (
         Stage.PUBLICATION,
         lambda given: answers.is_denied(_is_home(given)),
         ALLOW,
+        needs=pl.col("denials") > 0,
     ),
     Rule(
         "private",

@@ -5,7 +5,6 @@ A search costs about the same for one regex as for many of its kind, and most UR
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
 
 import polars as pl
 
@@ -14,7 +13,7 @@ from logmap.series import either, mask_of, matching, places_of, rows_where
 FEW_URLS = 20_000
 MIN_URLS = 50_000
 """For fewer, compiling the one large regex takes longer than it saves."""
-MIN_SHARE_PLAIN = 0.5
+MAX_SHARE_MATCHING = 0.5
 MAX_SHARE_OF_ONE_REGEX = 0.25
 SAMPLED_URLS = 1000
 
@@ -36,20 +35,16 @@ class Screen:
         """
         if urls.count() < MIN_URLS or not self.regexes:
             return Screen(), pl.repeat(False, len(urls), eager=True)
-        screen, sample = self, urls.drop_nulls().gather_every(urls.count() // SAMPLED_URLS + 1)
-        if self._passes(sample).sum() < MIN_SHARE_PLAIN * len(sample):
-            most = MAX_SHARE_OF_ONE_REGEX * len(sample)
-            rare = (it for it in self.regexes if sample.str.contains(it).sum() <= most)
-            screen = Screen(frozenset(rare))
-        return screen, screen._passes(urls)
-
-    def _passes(self, urls: pl.Series) -> pl.Series:
-        """Whether each URL is there, and matches no regex."""
-        places, left = urls.is_not_null().arg_true(), urls.drop_nulls()
-        for _, alike in groupby(sorted(sorted(self.regexes), key=_kind), _kind):
-            stays = ~matching(left, either(alike))
-            places, left = places.filter(stays), left.filter(stays)
-        return mask_of(places, len(urls))
+        places, left, kept = urls.is_not_null().arg_true(), urls.drop_nulls(), list[str]()
+        for kind in sorted(set(map(_kind, self.regexes))):
+            regexes = sorted(it for it in self.regexes if _kind(it) == kind)
+            matches = matching(left, either(regexes))
+            if matches.sum() > MAX_SHARE_MATCHING * len(left):
+                if not (regexes := _seldom_found(regexes, left)):
+                    continue
+                matches = matching(left, either(regexes))
+            places, left, kept = places.filter(~matches), left.filter(~matches), kept + regexes
+        return Screen(frozenset(kept)), mask_of(places, len(urls))
 
     def places(self, rows: pl.DataFrame, column: str, *regexes: str) -> pl.Series:
         """The indexes of the rows that match any of the regexes.
@@ -74,6 +69,12 @@ class Screen:
         if len(rows) < FEW_URLS:
             return pl.int_range(len(rows), dtype=pl.get_index_type(), eager=True)
         return self.places(rows, column, *regexes)
+
+
+def _seldom_found(regexes: list[str], urls: pl.Series) -> list[str]:
+    sample = urls.gather_every(len(urls) // SAMPLED_URLS + 1)
+    most = MAX_SHARE_OF_ONE_REGEX * len(sample)
+    return [regex for regex in regexes if sample.str.contains(regex).sum() <= most]
 
 
 def _kind(regex: str) -> int:
