@@ -129,6 +129,12 @@ def other_parameters(rows: pl.DataFrame) -> pl.Series:
     return others.filter((is_alias & (size.n_unique() >= MIN_FAMILY)).over(family))["row"]
 
 
+def tools(rows: pl.DataFrame) -> pl.Series:
+    """The rows such as `?cmd=diff&page=Home`."""
+    regex = f"(?i)[?&;]{any_of(words.COMMANDS)}={any_of(words.TOOLS)}([&;]|$)"
+    return rows.lazy().filter(url.str.contains(regex)).select("row").collect().to_series()
+
+
 def added_options(rows: pl.DataFrame) -> pl.Series:
     """The rows such as `?topic=7;sort=new`, where several topics need nothing after a semicolon."""
     has_option = url.str.contains(r"\?.*=.*;[A-Za-z]")

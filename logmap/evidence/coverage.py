@@ -114,7 +114,12 @@ def cheap_to_withhold(pages: pl.DataFrame, has_hidden_pages: bool) -> pl.DataFra
     is_cheap = pl.min_horizontal(public, missed) < allowance * MAX_SHARE_LOST * crawled.sum()
     is_cheap &= pl.col("odds") < 1 / MIN_SHARE_CRAWLED - 1
     graded = pages.with_columns(_level)
-    return _at_levels(graded, _levels(graded).filter(_stands_out | is_cheap))
+    if not (levels := _levels(graded)).is_empty():
+        return _at_levels(graded, levels.filter(_stands_out | is_cheap))
+    # Without crawlers, only a page's insiders tell.
+    shared = graded.filter(is_uncrawled, level > 1, strangers.is_between(1, A_CROWD, "left"))
+    count = graded.select((is_crawled | (strangers > 0)).sum()).item()
+    return shared if len(shared) <= 2 * MAX_SHARE_LOST * count else shared.clear()
 
 
 def _levels(pages: pl.DataFrame) -> pl.DataFrame:

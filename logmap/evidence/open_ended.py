@@ -14,6 +14,7 @@ from logmap.evidence.aliases import (
     added_options,
     other_parameters,
     other_scripts,
+    tools,
 )
 from logmap.evidence.logged import (
     NOTHING_FOUND,
@@ -122,7 +123,9 @@ def judge_open_ended(
         family
     )
     is_page &= ~is_odd_one | is_numbered | is_linked & is_crawled | ~is_recorded
-    views = pl.concat([other_scripts(rows), other_parameters(rows), added_options(rows)])
+    views = pl.concat(
+        [other_scripts(rows), other_parameters(rows), added_options(rows), tools(rows)]
+    )
     evidence = pl.coalesce(
         pl.when(is_copy).then(Evidence.COPY.of()),
         pl.when(~is_page.fill_null(False)).then(Evidence.UNCONFIRMED.of()),

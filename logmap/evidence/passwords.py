@@ -40,6 +40,8 @@ def judge_password_forms(logged: Logged, writes: pl.DataFrame, pages: pl.LazyFra
     )
     rows = pages.drop_nulls("size").collect()
     opened = rows.filter("is_posted", largest > size * (1 + WIDE_BAND))
+    if opened.is_empty():
+        return NOTHING_FOUND
     forms = pl.concat([_shared(opened, rows), _far_smaller(opened, rows)])["size"]
     is_the_form = count_near(forms, size, SAME) > 0
     return found(rows.filter(is_the_form, "is_posted"), Evidence.PASSWORD.of())

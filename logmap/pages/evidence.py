@@ -69,7 +69,7 @@ WORDS = {
     Evidence.UNRECORDED: "served on days that were counted before evidence was kept",
     Evidence.INSIDERS: "seen only by {visitors} who logged in",
     Evidence.FEW_STRANGERS: "seen by no crawler, and by only {visitors} who may not have logged in",
-    Evidence.UNCRAWLED: "seen by few strangers, and missed by the crawlers that find the rest",
+    Evidence.UNCRAWLED: "seen by few strangers and no crawler, as pages for members are",
     Evidence.SHARED_ADDRESS: "seen by no crawler, and the logs can't tell who had logged in",
     Evidence.CLOSED_AREA: "among {pages} that only visitors who logged in have seen",
     Evidence.CLOSED_ITEM: "seen by few, and has the number of a page that is for those who log in",

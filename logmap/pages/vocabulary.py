@@ -173,7 +173,7 @@ FORMS = _words("""
 """)
 """Forms, as the last segment or as a parameter's value."""
 
-EDITS = _words("add create edit update delete reply new-?(reply|thread|post|topic) print")
+EDITS = _words("add create submit edit update delete reply new-?(reply|thread|post|topic) print")
 """Forms and copies, as the last segment of several, as a script, or as a parameter's value."""
 
 SEARCHES = _words("search buscar busca busqueda suche recherche cerca ricerca zoeken szukaj poisk")
@@ -237,6 +237,13 @@ VIEW_PARAMETERS = _words("""
     lang(uage)? locale currency theme skin style layout tmpl tab replyto.* from to source src
 """)
 """They change a page, and name one only beside a parameter that does."""
+
+COMMANDS = _words("action cmd command do op task plugin")
+TOOLS = _words("""
+    diff history revisions? backup raw source blame annotate export rename (un)?freeze (un)?lock
+    upload attach search (file|page)list backlinks? related
+""")
+"""As the value of one of those parameters, these work on a page and are none."""
 
 GENERIC_PARAMETERS = _words("page pg start offset lang year")
 """Unrelated scripts use these with the same values."""

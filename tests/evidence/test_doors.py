@@ -95,3 +95,10 @@ def test_one_short_secret_link_is_withheld_though_previews_and_friends_fetch_it(
     paths = "/s/x7Kp2mQa", "/files/Report2024Final"
     lines = [visit(path, 700 + n, **agent) for path in paths for n, agent in enumerate(agents)]
     assert listed(verdicts(*SITE, *lines)) == EXPECTED | {paths[1]}
+
+
+def test_without_crawlers_one_page_that_two_insiders_share_with_a_few_is_withheld(verdicts):
+    members = STAFF, "192.0.2.11"
+    reads = [visit("/rota", client) for client in (*members, 700, 701, 702)]
+    found = verdicts(*public_site(PUBLIC, crawled=False), *map(login, members), *reads)
+    assert listed(found) == EXPECTED

@@ -133,3 +133,8 @@ def test_values_without_a_name_that_few_see_are_not_kept(verdicts):
     links = [f"/share.php?k7{topic}" for topic in TOPICS]
     lines = [visit(path, 500 + n, came_from="/oak") for n, path in enumerate(links)]
     assert not verdicts(*public_site(), *lines).keys() & {*links}
+
+
+def test_a_command_that_works_on_a_page_is_none(verdicts):
+    pages, diffs = ([f"/?cmd={cmd}&page={topic}" for topic in TOPICS] for cmd in ("read", "diff"))
+    assert listed(verdicts(*public_site([*pages, *diffs]))) == {"/", *pages}
