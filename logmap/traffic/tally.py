@@ -32,9 +32,12 @@ MAX_SPILLING_DICTIONARY_BYTES = max(640 // max(pl.thread_pool_size(), 2), 16) <<
 """The same, where the plan has a folder to spill to. The threads share an allowance."""
 BYTES_A_ROW = 56
 """What a row's measures and its place in the hash table add to that."""
-SPILLED_AT_ONCE = 1_000_000
 ALL_NEW = 0.9
 """With so many rows for each line a dictionary saves nothing, and a small one is quicker."""
+SHARE_IF_ALL_NEW = 0.25
+"""Of the allowance."""
+SPILLED_AT_ONCE = 1_000_000
+"""Rows of a finished table. Cutting them into partitions makes a copy."""
 
 _flushing = threading.Lock()
 """Rows take more memory than codes, so threads take turns to make them."""
@@ -126,13 +129,14 @@ class Tallier:
         self._counters[dialect].add(block)
         fullness = self._fullness(counters := self._counters[dialect])
         are_all_new = plan.spill_folder and max(counters.rows) > ALL_NEW * counters.lines
-        if fullness > (0.25 if are_all_new else 1):
+        if fullness > (SHARE_IF_ALL_NEW if are_all_new else 1):
             with _flushing if fullness > 1 else nullcontext():
                 self._flush(self._counters.pop(dialect).drain(), plan.spill_folder)
             held = (each for each in plan.tables if not (plan.spill_folder and each.spill_by))
             _check_size([self._tally.table(table.name) for table in held])
 
     def _fullness(self, counters: Counters) -> float:
+        """The share of its allowance that a worker's codes take."""
         if not self._plan.spill_folder:
             return counters.nbytes / MAX_DICTIONARY_BYTES
         return (counters.nbytes + BYTES_A_ROW * sum(counters.rows)) / MAX_SPILLING_DICTIONARY_BYTES
