@@ -132,6 +132,25 @@ def test_what_is_no_test_is_refused(sql):
         where_test(sql)
 
 
+@pytest.mark.parametrize(
+    ("test", "hours"),
+    [
+        ("time >= TIMESTAMP '2026-12-07 11:00:00'", ["12", "13"]),
+        ("time < '2026-12-07 11:00:00'::timestamp", ["11"]),
+        (
+            "time BETWEEN timestamp '2026-12-07 10:30:00' AND timestamp '2026-12-07 11:30:00'",
+            ["12"],
+        ),
+        ("time AT TIME ZONE 'Europe/Paris' >= TIMESTAMP '2026-12-07 13:00:00'", ["13"]),
+        ("time >= TIMESTAMP '2026-12-07 13:00:00' AT TIME ZONE 'Europe/Paris'", ["13"]),
+    ],
+)
+def test_a_timestamp_is_utc_beside_a_local_time(test, hours):
+    log = write_log("a.log", [line("/", hours=n) for n in range(3)])  # From 10:00 UTC.
+    sql = f"SELECT strftime(time AT TIME ZONE 'Europe/Paris', '%H') FROM requests WHERE {test}"
+    assert logmap.query(sql, log).to_series().to_list() == hours
+
+
 OTHER_KEYS = "query", "status", "bot", "section", "user"
 AGGREGATES = {
     "count(*)": len,

@@ -31,6 +31,10 @@ _SECONDS_IN = "EXTRACT(epoch FROM TIMESTAMPTZ '1970-01-01 00:00:00' + {0})"
 _KNOWS_ZONES = {"zone", "timestamptz", "epoch", "epoch()", "unix_timestamp()", "to_timestamp()"}
 _WITH_OFFSET = re.compile(r"'(\d{4}-\d\d-\d\d[T ][\d:.]+ ?(?:Z|[+-][\d:]+))'")
 _COMPARISONS = {"=", "<", ">", "!", "between", "in"}
+_TIME_COMPARED = re.compile(
+    r"\btime(?: [<>=!])*(?:(?: not)? between(?:(?: timestamp| '| ::)+ and)?)?(?: ' ::)?$"
+)
+"""What comes before a timestamp in `time <= …` or `time BETWEEN … AND …`, with `'` for a string."""
 
 Level = Callable[[Sequence[Word]], list[Word]]
 
@@ -101,8 +105,9 @@ def respelled(words: Sequence[Word]) -> list[Word]:
                 word = word._replace(text='"user"')
             elif key in known and word.text not in own:
                 word = word._replace(text=key)
-            elif key == "timestamp" and not has_zones and _is_a_type(before, after):
-                word = word._replace(text="TIMESTAMPTZ")
+            elif key == "timestamp" and _is_a_type(before, after):
+                if not has_zones or _is_compared_with_utc(level, place):
+                    word = word._replace(text="TIMESTAMPTZ")
             elif before.key == "in" and word.inside and _is_of_a_date(level[:place]):
                 word = word._replace(inside=[*map(_as_date, word.inside)])
             elif is_after_status:
@@ -118,6 +123,13 @@ def respelled(words: Sequence[Word]) -> list[Word]:
 
 def _is_a_type(before: Word, after: Word) -> bool:
     return after.is_string or before.key == "::" or (before.key == "as" and after.key == ";")
+
+
+def _is_compared_with_utc(level: Sequence[Word], place: int) -> bool:
+    """Whether the timestamp at `place` is compared with `time` itself, and is given no zone."""
+    keys = ["'" if word.is_string else word.key for word in level]
+    is_compared = _TIME_COMPARED.search(" ".join(keys[:place]))
+    return bool(is_compared) and "at" not in keys[place + 1 : place + 3]
 
 
 def _is_of_a_date(before: Sequence[Word]) -> bool:
