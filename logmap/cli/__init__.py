@@ -14,6 +14,7 @@ from cyclopts import CycloptsError
 
 from logmap.cli import terminal
 from logmap.cli.app import COMMANDS, application
+from logmap.cli.usage import usage_error
 from logmap.errors import LogmapError, UsageError, refusal
 from logmap.processor import processor_errors
 
@@ -21,10 +22,15 @@ FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 
 def with_command(arguments: Sequence[str]) -> list[str]:
-    """sitemap_gen is called with no command, as in `--config=config.xml`."""
+    """The arguments as the parser takes them, with a command or `--help` first.
+
+    sitemap_gen is called with no command, as in `--config=config.xml`.
+    """
+    if not arguments or arguments[0] == "help":
+        return [*arguments[1:2], "--help"]
     if any(each.startswith("--config") for each in arguments) and arguments[0].startswith("-"):
         return ["build", *arguments]
-    return list(arguments) or ["--help"]
+    return list(arguments)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -38,7 +44,8 @@ def run(arguments: Sequence[str]) -> int:
             return command(*given.args, **given.kwargs) or 0
         return 0
     except CycloptsError as error:
-        terminal.error(str(error), f"See logmap {first + ' ' if first in COMMANDS else ''}--help.")
+        reworded = usage_error(error, first)
+        terminal.error(reworded.message, reworded.hint)
         return WRONG_USAGE
     except LogmapError as error:
         terminal.error(error.message, *getattr(error, "__notes__", []), error.hint)

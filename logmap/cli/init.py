@@ -67,10 +67,12 @@ def init(
     save(document, output)
 
     flag = "" if output == Path("logmap.toml") else f" --config {output}"
+    if "verify = true" in document:  # A dry run would fetch for long, and keep nothing.
+        flag += " --no-verify"
     lines = [
         *document.splitlines(),
         "",
-        f"Wrote {' and '.join(written)}. Try it: logmap build{flag} --dry-run -v",
+        f"Wrote {' and '.join(written)}. Try it: logmap build{flag} --dry-run",
     ]
     with terminal.printing():
         print("\n".join(map(printable, lines)))

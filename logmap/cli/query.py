@@ -1,5 +1,6 @@
 """`logmap query`."""
 
+import os
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -43,6 +44,8 @@ def query(sql: Sql, /, *logs: Logs, flags: QueryFlags | None = None) -> None:
     flags = flags or QueryFlags()
     if flags.csv and flags.json:
         raise UsageError("--csv and --json can't both be printed.", "Choose one.")
+    if os.path.exists(sql):
+        raise UsageError(f"{sql} is a path, not SQL.", "Put the SQL first, and the logs after it.")
     settings = flags.settings(PrintedRequestSettings, logs)
     with running(settings.printing, None) as progress:
         from logmap.cli.rows import print_csv, print_json, print_table

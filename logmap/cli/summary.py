@@ -188,6 +188,8 @@ def print_explanation(explanation: Explanation) -> None:
         lines.append("  Not listed: no source has this URL.")
         if "?" in explanation.url:
             lines.append("  Only parameters that name pages are kept. See --keep-query.")
+        else:
+            lines.append("  A page that nobody has visited needs --docroot or --crawl.")
     for other in others:
         if other.reason == "spelling" or (page and page.listed):
             lines.append(f"  Also seen as {other.url} ({count(other.hits, 'hit')})")

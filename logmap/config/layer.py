@@ -36,7 +36,12 @@ class Layer(NamedTuple):
 
 class ConfigError(UsageError):
     def __init__(self, place: str, problem: str, hint: str = "") -> None:
-        super().__init__(f"{place}: {problem}." if place else f"{problem}.", hint)
+        sentence = (
+            f"{place}: {problem}"
+            if place
+            else re.sub("^(?:the|an?) ", lambda word: word[0].title(), problem)
+        )
+        super().__init__(f"{sentence}.", hint)
 
 
 def unknown(kind: str, name: str, known: Iterable[str], place: str) -> ConfigError:

@@ -23,7 +23,10 @@ def read_toml(path: Path, content: bytes) -> Values:
         line = re.search(r" \(at line (\d+).*", str(error))
         where = f"{path}:{line[1]}" if line else str(path)
         problem = str(error)[: line.start() if line else None]
-        hint = "Text needs straight quotes. Put Windows paths and regexps in 'single' ones."
+        hint = (
+            "Write a switch as true or false, and text in straight quotes. "
+            "Put Windows paths and regexps in 'single' ones."
+        )
         raise ConfigError(where, f"not valid TOML: {problem}", hint) from None
 
     lines = _lines_of(text)

@@ -115,7 +115,10 @@ def discover(
             site = settle_site(settings, guess, output, ask).site
     except UnknownSiteError as error:
         if not logs:
-            error.add_note("Found no access logs in the usual places: name them after init.")
+            hint = (
+                'Name them: logmap init "/path/to/access.log*". Or, to do without, pass --base-url.'
+            )
+            raise UsageError("Found no access logs in the usual places.", hint) from error
         raise
     values["base_url"] = str(site)
     if logs:

@@ -47,6 +47,46 @@ def test_explain(cli, url, saying):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.parametrize(
+    ("typed", "saying"),
+    [
+        ("export a.log", "export needs --output.\nUsage: logmap export [OPTIONS] --output FILE"),
+        ("validate", "validate needs FILE|URL.\nUsage: logmap validate"),
+        ("build a.log -o", "-o needs a value."),
+        ("build --max-urls many", "--max-urls takes a whole number, not 'many'."),
+        ("build --crawl-rate fast", "--crawl-rate takes a number, not 'fast'."),
+        ("build --date-order x", 'Invalid value "x" for --date-order. Choose from'),
+        ("build a.log --exclude drafts", "The glob 'drafts' can match no URL"),
+        ("a.log", "A command must come before a.log.\nThe commands are build, profile"),
+        ("-q build a.log", "A command must come before -q."),
+        ("biuld", 'Unknown command "biuld". Did you mean "build"?'),
+        ("query a.log SELECT", "a.log is a path, not SQL."),
+    ],
+)
+def test_a_slip_on_the_command_line_is_named(cli, typed, saying):
+    write("a.log")
+    outcome = cli(*typed.split())
+    assert outcome.status == 2
+    assert outcome.err.startswith(f"error: {saying}")
+
+
+def test_help_is_also_a_command(cli):
+    assert "Usage: logmap COMMAND" in cli("help").out
+    assert "Usage: logmap validate" in cli("help", "validate").out
+
+
+def test_the_trial_that_init_suggests_sends_no_request(cli):
+    out = cli("init", SAMPLES / "apache", "--docroot", SAMPLES / "docroot").out
+    assert "--no-verify" in out
+    trial = cli(*out.partition("Try it: logmap ")[2].split(), "--json").json
+    assert (trial["dry_run"], trial["verified"], trial["urls"]) == (True, 0, 11)
+
+
+def test_init_says_that_it_found_no_logs(cli, monkeypatch):
+    monkeypatch.setattr("logmap.jobs.init.USUAL_LOGS", ["absent.log*"])
+    assert cli("init", "--docroot", ".").err.startswith("error: Found no access logs")
+
+
 def test_a_dry_run_writes_nothing(cli):
     assert "would list 11 URLs" in cli(*SAMPLE, "--dry-run").out
     assert not list(Path().iterdir())
