@@ -22,8 +22,7 @@ MAX_GLOB = PADDING - 8
 
 _UNSURE_BIT = UNSURE & 1 << 31
 _ONE_CHARACTER = r"\?|\[.*\]"
-_ENDING = r"\*+[^*/]*"
-"""Whether such a glob matches never depends on what precedes the path."""
+_ENDING = r"\*+[^*/?\[]*"
 
 Flags = NDArray[np.bool_]
 
@@ -51,6 +50,11 @@ class Wildcards:
         return passes, bits & (self.loose | _UNSURE_BIT) != 0
 
 
+def needs_origin(glob: str) -> bool:
+    """Whether a match may depend on what precedes the path. For `/a/*` or `*.png` it can't."""
+    return not (glob.startswith("/") or re.fullmatch(_ENDING, glob))
+
+
 def wildcards(
     only: Sequence[str], exclude: Sequence[str], origin: str | None, ignores_case: bool
 ) -> Wildcards | None:
@@ -59,8 +63,7 @@ def wildcards(
     wanted = loose = 0
     for place, glob in enumerate((*only, *exclude)):
         simple = normalise_text(re.sub(_ONE_CHARACTER, "*", glob))
-        needs_origin = not (simple.startswith("/") or re.fullmatch(_ENDING, simple))
-        if len(simple) > MAX_GLOB or (origin is None and needs_origin):
+        if len(simple) > MAX_GLOB or (origin is None and needs_origin(glob)):
             return None
         for pattern in _for_path(simple, origin or "", ignores_case):
             wanted |= (place < len(only)) << len(pieces)

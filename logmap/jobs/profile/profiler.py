@@ -40,6 +40,7 @@ from logmap.state.store import Store, open_store
 from logmap.traffic.counts import Counts
 from logmap.traffic.plan import DAY, Plan, merge_rows
 from logmap.traffic.tenants import group_of
+from logmap.traffic.wildcards import needs_origin
 from logmap.urls.queries import without_unkept_queries
 from logmap.urls.site import Site
 
@@ -124,7 +125,7 @@ class Profiler:
     def _site_for_globs(self) -> Site:
         """The site whose URLs a glob such as `https://www.example.com/*` is matched with."""
         settings, nowhere = self._settings, Site("https", "", "", "/")
-        if not settings.slice.reads_host:
+        if not any(map(needs_origin, settings.slice.globs)):
             return nowhere
         named = [Site.named(settings.selection.site)] if settings.selection.site else []
         given = [Site.parse(settings.site.base_url)] if settings.site.base_url else []
