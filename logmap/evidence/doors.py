@@ -93,7 +93,9 @@ def seen_between_refusals(logged: Logged) -> pl.DataFrame:
     strays, hidden = pages.filter(is_public), pages.filter(~is_public, has_seen(Seen.PERSON))
     if len(hidden) <= len(strays):
         return hidden.clear()
-    return hidden
+    # Where few pages are known to be public, few of those can have failed.
+    odds = logged.sample.filter(hits > 1).select((~is_public).sum() / (is_public.sum() + 1)).item()
+    return hidden if len(hidden) > TIMES_AS_OFTEN * odds * len(strays) else hidden.clear()
 
 
 def shown_more_than_the_form(logged: Logged, forms: pl.DataFrame) -> pl.Series:

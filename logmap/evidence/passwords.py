@@ -24,7 +24,9 @@ SAME = 0.005
 MAX_POSTED_PAGES = 10_000
 MIN_SIBLINGS = 5
 MAX_SHARE_OF_SIBLINGS_SIZE = 0.8
+MAX_TIMES_THE_TEXT = 1.5
 
+_has_changed = largest > size * (1 + 4 * SAME)
 _OTHER_FORM = f"(?i)(^|[^a-z]){words.any_of(words.PUBLIC_FORMS, words.LOGINS)}"
 
 
@@ -39,22 +41,31 @@ def judge_password_forms(logged: Logged, writes: pl.DataFrame, pages: pl.LazyFra
         "row", url, size, largest, "evidence", is_posted=url.is_in(posted.implode())
     )
     rows = pages.drop_nulls("size").collect()
-    opened = rows.filter("is_posted", largest > size * (1 + WIDE_BAND))
-    if opened.is_empty():
+    own = rows.filter("is_posted")
+    opened = own.filter(largest > size * (1 + WIDE_BAND))
+    if own.filter(_has_changed).is_empty():
         return NOTHING_FOUND
-    forms = pl.concat([_shared(opened, rows), _far_smaller(opened, rows)])["size"]
-    is_the_form = count_near(forms, size, SAME) > 0
-    return found(rows.filter(is_the_form, "is_posted"), Evidence.PASSWORD.of())
+    forms = pl.concat([_shared(own, rows["size"]), _far_smaller(opened, rows)["size"]])
+    has_the_form = count_near(forms, size, SAME) + count_near(forms, largest, SAME) > 0
+    return found(own.filter(has_the_form), Evidence.PASSWORD.of())
 
 
-def _shared(opened: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
-    """Those whose size other pages with a form have too, and hardly any page near it."""
-    posted = rows.filter("is_posted")["size"]
+def _shared(own: pl.DataFrame, all_sizes: pl.Series) -> pl.Series:
+    """The sizes that several pages with a form have had, and hardly any other page."""
+    changed = own.filter(_has_changed)
+    # A short text behind the form is smaller than the form. Far larger answers lack compression.
+    larger = changed.filter(largest < MAX_TIMES_THE_TEXT * size)["largest"].alias("size")
+    posted = pl.concat([own["size"], larger])
     alike = count_near(posted, size, SAME)
-    return opened.filter(
-        alike > 1,
-        2 * alike > count_near(posted, size, 2 * WIDE_BAND),
-        2 * alike > count_near(rows["size"], size, SAME),
+    return (
+        pl.concat([changed["size"], larger])
+        .to_frame()
+        .filter(
+            alike > 1,
+            2 * alike > count_near(posted, size, WIDE_BAND),
+            2 * alike > count_near(all_sizes, size, SAME),
+        )
+        .to_series()
     )
 
 

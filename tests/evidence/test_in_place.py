@@ -124,8 +124,9 @@ def sent_a_form(path, client, before, after):
     )
 
 
-def test_pages_that_post_one_form_to_themselves_go_though_it_opened_only_one(verdicts):
-    locked = *sent_a_form("/pegs", 91, 8000, 9900), *sent_a_form("/draw", 92, 8010, 8030)
+@pytest.mark.parametrize("text", [8030, 7500])
+def test_pages_that_post_one_form_to_themselves_go_though_one_has_little_text(verdicts, text):
+    locked = *sent_a_form("/pegs", 91, 8000, 9900), *sent_a_form("/draw", 92, 8010, text)
     assert listed(verdicts(*SITE, *locked)) == {*SIZES}
 
 
