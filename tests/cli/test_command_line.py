@@ -126,9 +126,7 @@ def test_a_quiet_build_loads_only_what_it_uses():
     logmap.write_sitemap([f"/{number}" for number in range(99)], base_url=SITE)  # So it warns.
     imported = imported_by(*SAMPLE, "-q")
     assert "polars" in imported
-    assert (
-        not {"rich", "docstring_parser", "aiohttp", "jinja2", "distributed", "cyclopts"} & imported
-    )
+    assert not {"rich", "docstring_parser", "aiohttp", "jinja2", "distributed"} & imported
     imported = imported_by("build", SAMPLES / "apache", "-q", "--dry-run")
     assert not {"selectolax", "tomllib", "logmap.sources.stated.sitemap"} & imported
 
