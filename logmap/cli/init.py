@@ -45,6 +45,8 @@ def init(
     is_kept = os.path.exists(output) and not force
     if is_kept and not notify:
         raise UsageError(f"{output} exists already.", "Edit it, or replace it with --force.")
+    import tomllib
+
     from logmap.jobs.init import convert, discover, save, with_notification
 
     if len(logs) == 1 and str(logs[0]).lower().endswith(".xml"):
@@ -67,7 +69,7 @@ def init(
     save(document, output)
 
     flag = "" if output == Path("logmap.toml") else f" --config {output}"
-    if "verify = true" in document:  # A dry run would fetch for long, and keep nothing.
+    if tomllib.loads(document).get("verify"):  # A dry run would fetch for long, and keep nothing.
         flag += " --no-verify"
     lines = [
         *document.splitlines(),
