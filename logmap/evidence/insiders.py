@@ -39,7 +39,7 @@ path, visitor = pl.col("path"), pl.col("visitor")
 class Insiders(NamedTuple):
     visitors: pl.Series
     suspects: pl.Series
-    """Those, and the users of forms that may be open to all."""
+    """Those, and the users of forms, links and account pages that may be open to all."""
     are_hidden: bool
     """Whether a proxy's addresses stand for everyone's, so that any visitor may be one."""
 

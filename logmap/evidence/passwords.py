@@ -22,6 +22,7 @@ from logmap.pages.evidence import Evidence, is_doubted
 SAME = 0.005
 """One form's size varies by this share, since it stands below each page's title."""
 MAX_POSTED_PAGES = 10_000
+"""A site that has more takes comments or orders on every page."""
 MIN_SIBLINGS = 5
 MAX_SHARE_OF_SIBLINGS_SIZE = 0.8
 MAX_TIMES_THE_TEXT = 1.5
