@@ -43,6 +43,11 @@ class Corner(NamedTuple):
 
 
 NEW_PAGES = changing(path=pl.when(is_page).then(pl.format("/{}{}", "click", path)).otherwise(path))
+logs_in = (kind == "post") & (pl.col("ip") % 400 == 399)
+LOGINS = changing(
+    path=pl.when(logs_in).then(pl.lit("/login")).otherwise(path),
+    status=pl.when(logs_in).then(302).otherwise("status"),
+)
 _FILTERS = (f"--exclude=/{'*' * (n % 2)}{WORDS[n % 23]}/*-{n}*.html" for n in range(200))
 CORNERS = (
     Corner("The usual log"),
@@ -54,6 +59,7 @@ CORNERS = (
     Corner("A new query value on every line", changing(query=pl.format("gclid={}", "click"))),
     Corner("A new query name on most lines", changing(query=pl.when(kind != "page").then(pl.format("{}", "click")))),
     Corner("Pages named by ?id=", changing(path=pl.when(is_page).then(pl.lit("/item.php")).otherwise(path), query=pl.when(is_page).then("id=" + path.str.extract(r"-(\d+)")))),
+    Corner("Hundreds of visitors who log in", LOGINS),
     Corner("10% bad lines", changing(kind=pl.when(pl.col("click") % 10 == 0).then(pl.lit("bad")).otherwise(kind))),
     Corner("200 filters", flags=tuple(_FILTERS)),
     Corner("--no-bots", flags=("--no-bots",)),

@@ -192,11 +192,13 @@ class Reader:
 
     def _refused(self, data: Bytes, count: int, format: LineFormat) -> Refused:
         starts, ends = self._starts[:count], self._ends[:count]
-        is_bad = ~self._accepted[:count] & (ends > starts) & (data[starts] != HASH)
+        rows = np.flatnonzero(~self._accepted[:count])
+        lengths = ends[rows] - starts[rows]
+        is_bad = (lengths > 0) & (data[starts[rows]] != HASH)
         if format.header:
-            for row in np.flatnonzero(is_bad & (ends - starts == len(format.header))).tolist():
-                is_bad[row] = self._line(data, row) != format.header
-        return Refused(data, starts, ends, np.flatnonzero(is_bad))
+            for place in np.flatnonzero(is_bad & (lengths == len(format.header))).tolist():
+                is_bad[place] = self._line(data, rows[place]) != format.header
+        return Refused(data, starts, ends, rows[is_bad])
 
     def _count_bad(self, refused: Refused, account: Account) -> None:
         data, bad = refused.data, refused.rows

@@ -22,6 +22,7 @@ _NUMBER_TAG = 128
 """Above any field's."""
 _SPARSE_BUCKETS = 1 << 16
 """A table that has more is fuller, to save memory."""
+_MOST_EXTRA_BYTES = 640 << 20
 _ENTRY_BYTES = 20
 _SHARED_BYTES = 128
 """Several lines may share a short cell, so new texts may outgrow the data by this much each."""
@@ -38,7 +39,8 @@ def grown(array: Array, size: int, used: int | None = None) -> Array:
     if size <= len(array):
         return array
     kept = array[:used]
-    spare: Any = np.zeros(2 * (size + len(kept)) + CACHE_LINE, array.dtype)
+    extra = min(32 * kept.nbytes, _MOST_EXTRA_BYTES) // array.itemsize  # Large copies are slow.
+    spare: Any = np.zeros(2 * size + extra + CACHE_LINE, array.dtype)
     larger = spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :]
     larger[: len(kept)] = kept
     return larger  # type: ignore[no-any-return]
