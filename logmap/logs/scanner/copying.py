@@ -1,17 +1,8 @@
 """Copy some of a block's lines to another."""
 
 from logmap.logs.scanner.jit import kernel
-from logmap.logs.scanner.machine import (
-    PADDING,
-    STRIDE,
-    Bytes,
-    Integers,
-    load,
-    load_item,
-    prefetch_far,
-    store,
-)
-from logmap.logs.scanner.spans import ALL_BITS, span, unpack
+from logmap.logs.scanner.machine import PADDING, Bytes, Integers, load_item, prefetch_far
+from logmap.logs.scanner.spans import ALL_BITS, copy, span, unpack
 
 AHEAD = 8
 
@@ -50,12 +41,7 @@ def move_texts(
             return line, used
         for field in fields:
             at, length = unpack(cells[field, line])
-            done = 0
-            while True:
-                for offset in range(done, done + STRIDE, 8):
-                    store(room, used + offset, load(data, at + offset, ALL_BITS))
-                if (done := done + STRIDE) >= length:
-                    break
+            copy(data, at, room, used, length)
             cells[field, line] = span(used, used + length)
             used += length
     return stop, used

@@ -173,12 +173,14 @@ def _try_other_layouts(
     Those lines are gathered at the end of the arrays, so that each layout takes them together.
     """
     steps, bounds, pictures = program
-    aside = len(starts) - LINES_AT_ONCE
+    stop = aside = len(starts) - LINES_AT_ONCE
+    is_stale = True
     for other in range(1, len(bounds)):
-        stop = aside
-        for row in range(first, last):
-            starts[stop], ends[stop] = starts[row], ends[row]
-            stop += not accepted[row]
+        if is_stale:
+            stop, is_stale = aside, False
+            for row in range(first, last):
+                starts[stop], ends[stop] = starts[row], ends[row]
+                stop += not accepted[row]
         if stop == aside or other + 1 == len(bounds):
             break
         layout = steps[bounds[other] : bounds[other + 1]]
@@ -188,7 +190,7 @@ def _try_other_layouts(
             if accepted[tried]:
                 while starts[row] != starts[tried]:
                     row += 1
-                accepted[row] = True
+                accepted[row] = is_stale = True
                 for field in range(len(cells) - SCRATCH_ROWS):
                     cells[field, row] = cells[field, tried]
     return stop - aside
