@@ -71,7 +71,8 @@ class Refused(NamedTuple):
         """Some of the lines, each with a newline."""
         view = self.data.data
         spans = zip(self.starts[rows].tolist(), self.ends[rows].tolist(), strict=True)
-        return b"\n".join([view[start:end] for start, end in spans]) + b"\n"
+        # Cutting JSON undoes its escapes in place, which may leave a newline within a line.
+        return b"".join([bytes(view[at:end]).replace(b"\n", b" ") + b"\n" for at, end in spans])
 
     def without_other_output(self) -> "Refused":
         """The same, less the rows that are too unlike requests to be bad lines."""

@@ -79,7 +79,8 @@ def is_denied(is_home: pl.Expr) -> pl.Expr:
     hits = pl.col("hits")
     is_a_slip = (hits < REQUESTS_OF_A_BUSY_PAGE) & (denials >= DENIALS_TO_A_SLIP * (hits + 1))
     is_shut = (is_often | has_closed) & ~is_home | has_long_refused | is_a_slip
-    is_closed = ~pl.col("static_file") & is_shut | _last_served.is_null() & ~is_home
+    may_close = ~pl.col("static_file") | pl.col("script_file")
+    is_closed = may_close & is_shut | _last_served.is_null() & ~is_home
     # Where crawled pages seldom refuse and then serve again, one refusal is no accident.
     strays = (is_crawled & (pl.col("first_denied") <= _last_served)).sum()
     one_is_enough = pl.col("refused_a_reader") & (strays < MIN_SHARE_DENIED * is_crawled.sum())

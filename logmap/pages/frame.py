@@ -88,6 +88,7 @@ COLUMNS = {
     "file_time": _LATEST,
     "static_file": _FLAG,
     "html_file": _FLAG,
+    "script_file": _FLAG,
     "keeps_name": _FLAG,
     # What the page and its server say.
     "noindex": _FLAG,

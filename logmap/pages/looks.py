@@ -42,6 +42,7 @@ class Look(IntFlag):
     """`/tag/swagger/` is about that thing. From here on, a look comes only with another."""
     COMMON_TOPIC = auto()
     DOCUMENT = auto()
+    PRIVATE_FOLDER = auto()
 
 
 _OF_TITLES = Look.TITLE | Look.BACK_OFFICE | Look.NOT_CONTENT | Look.MANGLED | Look.SECRET
@@ -52,6 +53,7 @@ _WITH_ANOTHER = {
     Look.FORM: f"={any_of(words.FORMS, words.EDITS)}(&|$)|[?].*[?]{any_of(words.VIEW_PARAMETERS)}=",
     Look.MANGLED: f"[?].*{any_of(words.INJECTIONS)}",
     Look.FEED: f"={any_of(words.FEEDS)}(&|$)",
+    Look.PRIVATE_FOLDER: "/(_?drafts|private|intranet)/",
     Look.DOCUMENT: r"^[^;?@]*\.(pdf|docx?|odt|pptx?|xlsx?|epub)$",
 }
 """Searched for in the paths that have another look, or another route."""

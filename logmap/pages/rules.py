@@ -9,6 +9,7 @@ import polars as pl
 from logmap.config.settings import RuleSettings
 from logmap.pages import answers, listings
 from logmap.pages.answers import answer, is_live
+from logmap.pages.closed_folders import is_in_closed_folder
 from logmap.pages.evidence import FOR_INSIDERS, Evidence, shows
 from logmap.pages.filters import is_filtered_out, matches_any
 from logmap.pages.frame import Origin, came_from, is_stated
@@ -69,15 +70,24 @@ _is_unproven = ~served & _only_logs_know
 _is_unseen = ~served & (pl.col("sources") == Origin.LOG.value)
 _is_public_file = shows(Evidence.SEARCH_CRAWLER, Evidence.CRAWLER) & looks_like(Look.DOCUMENT)
 _is_topic = looks_like(Look.TOPIC)
+_is_linked_live = is_live & came_from(Origin.CRAWL)
+_may_be_guarded = (
+    _only_logs_know
+    | pl.col("script_file")
+    | (pl.col("denials") > 0)
+    | shows(Evidence.CLOSED_AREA, Evidence.CLOSED_SINCE)
+    | looks_like(Look.PRIVATE_AREA)
+)
+"""Being in the docroot doesn't make such a page public, since a server can guard any file."""
 
 
 def _is_home(given: Given) -> pl.Expr:
     return path == given.server.site.path
 
 
-def _logs_show(*kinds: Evidence) -> pl.Expr:
+def _logs_show(*kinds: Evidence, unvouched: pl.Expr = _only_logs_know) -> pl.Expr:
     """Whether this is the evidence for a page that neither the docroot nor a crawl vouches for."""
-    return shows(*kinds) & _only_logs_know & ~(is_live & came_from(Origin.CRAWL))
+    return shows(*kinds) & unvouched & ~_is_linked_live
 
 
 RULES = (
@@ -172,7 +182,7 @@ RULES = (
         Stage.PUBLICATION,
         looks_like(Look.BACK_OFFICE)
         | looks_like(Look.PRIVATE_PRODUCT) & (~_is_topic | looks_like(Look.WORDPRESS))
-        | ~pl.col("html_file")
+        | (~pl.col("html_file") | looks_like(Look.PRIVATE_FOLDER))
         & ~(shows(Evidence.FETCHED) & looks_like(Look.COMMON_TOPIC))
         & (looks_like(Look.PRIVATE_AREA | Look.MONITORING) | looks_like(Look.ACTION) & ~_is_topic),
         ALLOW,
@@ -210,14 +220,22 @@ RULES = (
         "insiders",
         "no stranger is known to be served it",
         Stage.PUBLICATION,
-        _logs_show(*FOR_INSIDERS),
+        _logs_show(*FOR_INSIDERS, unvouched=_may_be_guarded),
         ALLOW,
+    ),
+    Rule(
+        "closed_folder",
+        "in a folder that refuses strangers",
+        Stage.PUBLICATION,
+        lambda given: is_in_closed_folder(given.server.site) & ~_is_linked_live,
+        ALLOW,
+        needs=pl.col("static_file") & shows(*FOR_INSIDERS).any(),
     ),
     Rule(
         "proxied",
         "may need a login: the logs have a proxy's address, and no forwarded address",
         Stage.PUBLICATION,
-        _logs_show(Evidence.SHARED_ADDRESS),
+        _logs_show(Evidence.SHARED_ADDRESS, unvouched=_may_be_guarded),
         f"--verify, {ALLOW}",
     ),
     Rule(
@@ -302,5 +320,15 @@ REASON = pl.Enum(list(REASONS))
 is_withheld = pl.col("reason").is_in([it.name for it in RULES if it.stage == Stage.PUBLICATION])
 """Whether a page is there, but doesn't belong in public."""
 may_be_private = pl.col("reason").is_in(
-    ["login", "locked", "private", "sensitive", "secret", "insiders", "proxied", "unlinked"]
+    [
+        "login",
+        "locked",
+        "private",
+        "sensitive",
+        "secret",
+        "insiders",
+        "closed_folder",
+        "proxied",
+        "unlinked",
+    ]
 )

@@ -154,6 +154,14 @@ def test_tags_and_pods_that_may_be_different_sites_are_refused(prefix, sites, re
 
 
 @pytest.mark.slow
+def test_a_refused_json_line_that_holds_an_escaped_newline_is_one_bad_line():
+    good = WRITERS["Cloudflare"].line(REQUEST)
+    bad = WRITERS["Cloudflare"].line(REQUEST | {"agent": "a\nb"}).replace("200", '"GET /"')
+    log = write_log("access.log", map(docker, [good, good, bad, *CHATTER[:1], good]))
+    summary = logmap.export(log, output="requests.csv")
+    assert (summary.requests, summary.bad_lines) == (3, 1)
+
+
 def test_a_short_mutation_run_with_bounds_checks():
     command = [sys.executable, "-m", "tests.support.fuzz_wrapped", "60", "1"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -126,6 +126,7 @@ def _pages(
         static += [words.PAGE_PARTS, words.MEDIA, words.ARCHIVES, words.DATA, ("txt",)]
     files = files.with_columns(
         html_file=path.str.contains(ending_in(words.HTML)),
+        script_file=path.str.contains(ending_in(words.SERVER_SCRIPTS)),
         static_file=path.str.contains(ending_in(*static)) | directory.all_files,
         keeps_name=~_is_folder & directory.all_files,
     )

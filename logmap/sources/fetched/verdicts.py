@@ -25,7 +25,7 @@ MIN_SHARE_VERIFIED = 0.9
 path, answer, reason = pl.col("path"), pl.col("answer"), pl.col("reason")
 is_verified = (answer == "page").fill_null(False)
 needs_link = (
-    reason.is_in(["insiders", "proxied", "unconfirmed", "catch_all"])
+    reason.is_in(["insiders", "closed_folder", "proxied", "unconfirmed", "catch_all"])
     | (reason == "copy") & shows(Evidence.TWIN)
     | (reason == "private") & shows(Evidence.SEARCH_CRAWLER) & is_common_topic
 ).fill_null(False)
