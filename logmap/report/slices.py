@@ -11,11 +11,12 @@ import polars as pl
 from logmap.config.profile_settings import SliceSettings
 from logmap.pages.filters import matches_any
 from logmap.report.tables import kept_queries, spell_paths
+from logmap.series import either
 from logmap.traffic.agents import BOTS
 from logmap.traffic.plan import Plan
 from logmap.traffic.sieve import UrlTest
 from logmap.traffic.wildcards import wildcards
-from logmap.urls.queries import NUMBERED_PAGES
+from logmap.urls.queries import NUMBERED_PAGES, ROUTE_START, UNNAMED
 from logmap.urls.site import Site, bare_host
 
 _PLAIN_PREFIX = r"/[^*?\[]*\**"
@@ -123,6 +124,9 @@ class Slice:
 
 
 def _may_be_kept(keep_query: Sequence[str]) -> pl.Expr:
-    """Whether a query has a kept name, or an escape in any name."""
+    """Whether a query has a kept name or value, a path, or an escape in any name."""
     names = "|".join(map(pl.escape_regex, (*keep_query, *NUMBERED_PAGES)))
-    return pl.col("query").str.contains(rf"(?i)(^|[&;])({names})([=&]|$)|(^|&)([a-z]*/|[^=&]*%)")
+    starts = [ROUTE_START, "[^=&]*%", *["[^=&]+(&|$)"] * (UNNAMED in keep_query)]
+    return pl.col("query").str.contains(
+        rf"(?i)(^|[&;])({names})([=&]|$)|(^|&)(amp;)?({either(starts)})"
+    )

@@ -15,8 +15,8 @@ from logmap.traffic.agents import describe_agents
 from logmap.traffic.networks import mask_address
 from logmap.traffic.plan import Table, merge_rows
 from logmap.urls.normal_form import normalise_paths, normalise_text
-from logmap.urls.queries import classify_queries
-from logmap.urls.secrets import without_session_ids
+from logmap.urls.queries import UNNAMED, classify_queries
+from logmap.urls.secrets import carries_secret, without_session_ids
 
 SERVED = 200
 """The `outcome` of any 2xx or 304. Another answer's outcome is its status."""
@@ -110,7 +110,13 @@ def kept_queries(queries: pl.Series, keep_query: Sequence[str], ignore_case: boo
 
     For a server that ignores case, the names of parameters are put in lower case.
     """
-    found = classify_queries(queries, [*map(normalise_text, keep_query)], ignore_case)
+    keep = [*map(normalise_text, keep_query)]
+    found = classify_queries(queries, keep, ignore_case)
+    # Where values without a name are one script's pages, they may be another's tokens.
+    if UNNAMED in keep and len(places := carries_secret("?" + found["kept"]).arg_true()):
+        named = [name for name in keep if name != UNNAMED]
+        safe = classify_queries(queries.gather(places), named, ignore_case)
+        found = pl.DataFrame([column.scatter(places, safe[column.name]) for column in found])
     if not ignore_case:
         return found
     name, value = pl.element().str.replace("=.*", ""), pl.element().str.replace("^[^=]*", "")

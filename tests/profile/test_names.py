@@ -52,6 +52,30 @@ def test_a_glob_sees_a_learned_parameter():
     assert pages(profile(*public_site(ARTICLES), only=ARTICLES[0])).keys() == {ARTICLES[0]}
 
 
+WIKI = [f"/wiki.pl?{name}" for name in ("FrontPage", "Garden", "Kitchen", "Cellar", "Attic")]
+
+
+@pytest.mark.slow
+def test_a_glob_sees_a_value_without_a_name():
+    lines = public_site(WIKI)
+    assert pages(profile(*lines, only="*?Garden")).keys() == {"/wiki.pl?Garden"}
+    assert pages(profile(*lines, exclude="*.pl")).keys() == {"/", *WIKI}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [{}, {"state": "state"}])
+def test_a_token_without_a_name_is_not_shown_where_such_values_name_pages(options):
+    token = "9f86d081884c7d659a2feaa0c55ad015"
+    referrer = f"https://example.com/activate.pl?{token}"
+    others = line(f"/activate.pl?{token}"), line(f"/old?{token}&id=7", 404, referrer=referrer)
+    report = profile(*public_site(WIKI), *others, base_url="https://example.com/", **options)
+    assert pages(report).keys() == {"/", "/activate.pl", *WIKI}
+    assert pairs(report, "broken_links", "referrer") == [
+        ("/old?id=7", "https://example.com/activate.pl")
+    ]
+    assert token not in repr(report.panels)
+
+
 @pytest.mark.slow
 def test_a_state_that_learns_later_counts_each_request_once(monkeypatch):
     lines = public_site(ARTICLES)
