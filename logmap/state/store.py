@@ -61,7 +61,7 @@ class Store:
         thread = ThreadPoolExecutor(1)
         self._checked = thread.submit(_check, folder, [*self._stored.values()]) if folder else None
         self._ahead = {
-            stored.file: thread.submit(_read, folder / stored.file)
+            stored.file: thread.submit(self._read_checked, folder / stored.file)
             for name, stored in self._stored.items()
             if folder and name.endswith(READ_AHEAD)
         }
@@ -89,6 +89,12 @@ class Store:
         if self._checked:
             self._checked.result()
 
+    def _read_checked(self, path: Path) -> pl.DataFrame:
+        """Polars never sees a damaged file, on which it may panic."""
+        self._refuse_damage()
+        with input_errors(path):
+            return pl.read_parquet(path, glob=False)
+
     def read(self, name: str) -> pl.DataFrame | None:
         self._refuse_damage()
         if (staged := self._staged.get(name)) is not None:
@@ -102,9 +108,8 @@ class Store:
 
     def _read_stored(self, name: str) -> pl.DataFrame:
         assert self._folder
-        self._refuse_damage()
         ahead = self._ahead.pop(file := self._stored[name].file, None)
-        return ahead.result() if ahead else _read(self._folder / file)
+        return ahead.result() if ahead else self._read_checked(self._folder / file)
 
     def stage(self, name: str, frame: pl.DataFrame) -> None:
         self._staged[name] = frame
@@ -135,11 +140,6 @@ class Store:
                 is_ours = name.endswith(".parquet") or name.startswith(f".{MANIFEST}.")
                 if is_ours and name not in named:
                     (folder / name).unlink()
-
-
-def _read(path: Path) -> pl.DataFrame:
-    with input_errors(path):
-        return pl.read_parquet(path, glob=False)
 
 
 def _write(folder: Path, name: str, rows: pl.DataFrame) -> StoredTable:
@@ -186,10 +186,9 @@ def _load(folder: Path) -> Manifest:
                 f"The state in {folder} has version {version}, and this logmap knows {VERSION}."
             )
             raise StateError(message, "Upgrade logmap, or name another folder with --state.")
-        manifest = msgspec.json.decode(content, type=Manifest)
+        return msgspec.json.decode(content, type=Manifest)
     except msgspec.DecodeError as error:
         raise _damaged(folder, f"{MANIFEST} can't be read ({error})") from None
-    return manifest
 
 
 def _check(folder: Path, tables: list[StoredTable]) -> None:

@@ -20,7 +20,7 @@ from logmap.files import streams
 from logmap.logs import pieces
 from logmap.state import history
 from logmap.state.history import newest_day
-from logmap.state.store import open_store
+from logmap.state.store import READ_AHEAD, open_store
 from logmap.traffic import plan
 from tests.support.helpers import (
     BASE,
@@ -313,6 +313,19 @@ def test_a_newer_or_damaged_state_is_refused_and_left_alone(night, pattern, dama
     with pytest.raises(logmap.InputError, match=way_out):
         night()
     assert snapshot("state") == before
+
+
+def test_a_damaged_table_is_not_read_ahead(monkeypatch):
+    with open_store(Path("state"), "build") as store:
+        store.stage(name := f"sums{READ_AHEAD}", pl.DataFrame({"requests": [1]}))
+        store.commit()
+    flip_a_bit(next(Path("state/build").glob("sums*")))
+    monkeypatch.setattr(pl, "read_parquet", lambda *_, **__: pytest.fail("It was parsed."))
+    with open_store(Path("state"), "build") as store:
+        [ahead] = store._ahead.values()
+        assert isinstance(ahead.exception(), logmap.InputError)
+        with pytest.raises(logmap.InputError, match="Restore"):
+            store.read(name)
 
 
 def test_a_version_1_state_opens_whole(night):
