@@ -462,6 +462,24 @@ def test_networks():
     assert networks(pl.Series(list(masks))).to_list() == list(masks.values())
 
 
+def test_a_builds_own_probes_are_not_listed_as_not_found():
+    probe = line("/logmap-no-such-page", 404, agent="logmap/1.2.0")
+    report = profile(probe, line("/a", 404), line("/b", 404, agent="-"), panel="not_found")
+    assert pairs(report, "not_found") == [("/a", 1), ("/b", 1)]
+
+
+def test_a_page_that_has_gone_is_not_missed_in_the_sitemap():
+    answers = {"/gone": (200, 404), "/moved": (200, 301), "/new": (404, 200), "/busy": (200, 503)}
+    lines = [
+        line(path, status, hours=hours)
+        for path, statuses in answers.items()
+        for hours, status in enumerate(statuses)
+    ]
+    sitemap = write("sitemap.txt", "https://www.example.com/\n")
+    report = profile(*lines, sitemap=sitemap, panel="unlisted")
+    assert pairs(report, "unlisted") == [("/busy", 1), ("/new", 1)]
+
+
 def test_the_audit():
     listed = ["/", "/old", "/dead", "/fixed", "/ignored", "/unseen", "/caf%C3%A9", "/?q=1"]
     sitemap = write("sitemap.txt", "".join(f"https://www.example.com{path}\n" for path in listed))

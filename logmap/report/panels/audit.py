@@ -20,7 +20,7 @@ from logmap.report.panel import (
 from logmap.report.panels.audience import AGENTS, about_fakes
 from logmap.report.panels.content import is_asset_or_robots
 from logmap.report.panels.overview import AGENT
-from logmap.report.panels.problems import LATEST_STATUS
+from logmap.report.panels.problems import LATEST_STATUS, MISSING
 from logmap.report.ranking import Order, busiest, ranked
 from logmap.report.recipe import Recipes
 from logmap.report.tables import SERVED, URLS, kept_queries
@@ -28,6 +28,8 @@ from logmap.report.view import Gathered, Partition, Top, View
 from logmap.traffic.agents import BOTS, MAIN_ENGINES, Kind
 from logmap.traffic.columns import section_of
 from logmap.urls.site import bare_host
+
+MOVED = (301, 308)
 
 recipes = Recipes(Group.AUDIT, option="sitemap")
 requests, outcome, path, last = map(pl.col, ("requests", "outcome", "path", "last"))
@@ -90,9 +92,21 @@ def _match(partition: Partition) -> _Match:
 
 
 def _unlisted_pages(partition: Partition) -> pl.DataFrame:
-    rows = partition.shared(_match).on_site
-    served = rows.filter(is_plain, is_served, ~is_listed, ~pl.col("kind").is_in(BOTS))
-    return served.group_by("path").agg(requests.sum()).filter(~is_asset_or_robots(path))
+    rows = partition.shared(_match).on_site.filter(is_plain, ~is_listed)
+    served = rows.filter(is_served, ~pl.col("kind").is_in(BOTS))
+    pages = served.group_by("path").agg(requests.sum()).filter(~is_asset_or_robots(path))
+    gone = _failing(rows, "path", outcome.is_in([*MISSING, *MOVED]))
+    return pages.join(gone, "path", "anti")
+
+
+def _failing(answers: pl.DataFrame, key: str, is_fault: pl.Expr) -> pl.DataFrame:
+    """Return the faults of each URL that was never served, or has had such faults since."""
+    served, faults = pl.col("served"), answers.filter(is_fault)
+    successes = answers.filter(is_served, pl.col(key).is_in(faults[key].implode()))
+    sums = faults.group_by(key).agg(requests.sum(), pl.min("first"), last.max(), LATEST_STATUS)
+    both = sums.join(successes.group_by(key).agg(served=last.max()), key, "left")
+    has_gone = is_gone(first_failed=pl.col("first"), last_failed=last, last_served=served)
+    return both.filter(served.is_null() | has_gone)
 
 
 def _crawls(partition: Partition) -> pl.DataFrame:
@@ -131,12 +145,7 @@ def _crawled(view: View) -> pl.DataFrame:
 
 def _broken(view: View) -> pl.DataFrame:
     """Return the listed URLs that were never served, or have redirected or failed since."""
-    answers, served = _answers(view), pl.col("served")
-    successes = answers.filter(is_served).group_by("url").agg(served=last.max())
-    by_url = answers.filter(outcome >= 300).group_by("url")
-    faults = by_url.agg(requests.sum(), pl.min("first"), last.max(), LATEST_STATUS)
-    has_gone = is_gone(first_failed=pl.col("first"), last_failed=last, last_served=served)
-    return faults.join(successes, "url", "left").filter(served.is_null() | has_gone)
+    return _failing(_answers(view), "url", outcome >= 300)
 
 
 def _all_crawls(view: View) -> int:

@@ -34,6 +34,7 @@ from logmap.traffic.sketches import DURATION_BIN, DURATION_ERROR, percentiles
 from logmap.urls.parts import host_of, split_url
 from logmap.urls.secrets import without_session_ids
 from logmap.urls.site import bare_host
+from logmap.web.html import AGENT as OWN_AGENT
 
 MISSING = (404, 410)
 MIN_TIMED_REQUESTS = 5
@@ -110,7 +111,8 @@ def _urls_answered(partition: Partition, condition: pl.Expr) -> pl.DataFrame:
 )
 @top(URLS, Order("url"))
 def not_found(partition: Partition) -> pl.DataFrame:
-    return _urls_answered(partition, outcome.is_in(MISSING))
+    is_own = pl.col("crawler").eq_missing(OWN_AGENT)  # A build asks for made-up URLs.
+    return _urls_answered(partition, outcome.is_in(MISSING) & ~is_own)
 
 
 def _marked_missing(partition: Partition) -> pl.DataFrame:
