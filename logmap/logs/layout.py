@@ -12,7 +12,6 @@ Layout = tuple[Step, ...]
 ISO_DATE = bytes([Part.YEAR, *b"-", Part.MONTH, *b"-", Part.DAY])
 ZONE, EPOCH = bytes([Part.ZONE]), bytes([Part.EPOCH])
 ISO_TIME = ISO_DATE + b"T" + CLOCK + ZONE
-LOCAL_TIME = ISO_DATE + b" " + CLOCK
 CLF_TIME = bytes([Part.DAY, *b"/", Part.MONTH_NAME, *b"/", Part.YEAR, *b":", *CLOCK, *b" ", *ZONE])
 
 MAYBE_FORWARDED = (Step(Op.MORE, Field.IGNORED), Step(Op.PHRASE, Field.FORWARDED, b" "))

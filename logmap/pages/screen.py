@@ -11,10 +11,12 @@ import polars as pl
 from logmap.series import either, mask_of, matching, places_of, rows_where
 
 FEW_URLS = 20_000
+"""For fewer, a search costs more than examining them all."""
 MIN_URLS = 50_000
 """For fewer, compiling the one large regex takes longer than it saves."""
 MAX_SHARE_MATCHING = 0.5
 MAX_SHARE_OF_ONE_REGEX = 0.25
+"""A regex that matches more is dropped, if its kind matches over MAX_SHARE_MATCHING."""
 SAMPLED_URLS = 1000
 
 is_plain = pl.col("is_plain")
@@ -26,6 +28,8 @@ A screen may drop any regex to suit a site, so only its own methods may skip a s
 
 @dataclass(frozen=True)
 class Screen:
+    """Regexes that the rows marked `is_plain` are known not to match."""
+
     regexes: frozenset[str] = frozenset()
 
     def sift(self, urls: pl.Series) -> tuple["Screen", pl.Series]:

@@ -44,6 +44,7 @@ class Ranking:
         self._best: list[pl.DataFrame] = []
         self._total = 0
         self._may_win = pl.lit(True)
+        """A test that a new row must pass to be among the first."""
 
     def add(self, rows: pl.DataFrame) -> None:
         """Rank more rows. None may have the name of a row that was added before."""

@@ -27,6 +27,7 @@ URL_KEYS = ("host", "ignores_case")
 """A table of URLs has this subject and these keys, and calls `spell_urls` in its `reduce`."""
 
 _MAY_BE_RESPELLED = r"[^0-9A-Za-z/._~,+=@-]|/\."
+"""Finds every path that `spell_paths` would change, and few others."""
 _REQUEST_KEYS = (
     "status",
     "outcome",

@@ -43,6 +43,7 @@ class Spans:
             return list(self._parts([it for it in days if start <= it < stop], within, SPAN_DAYS))
 
         longest, shortest = SPAN_DAYS
+        # The running span starts late enough that the window's start seldom passes it.
         lasting = days[-1] if window_start is None else window_start + -window_start % longest
         stop = days[-1] - days[-1] % shortest
         running = [day for day in days if lasting <= day < stop]
@@ -65,6 +66,7 @@ class Spans:
         return parts_of(days[0], stop)
 
     def _renewed(self, name: str, parts: Sequence[Read]) -> pl.DataFrame | None:
+        """The rows of a running span, which takes the place of any earlier one."""
         rows = self._sum(name, parts)
         with self._store.lock:
             for earlier in set(self._running_names()) - {name}:

@@ -71,6 +71,7 @@ class _Patterns(NamedTuple):
 
 
 _PLAIN_TEXT = re.compile(r"(?:[^\\.^$*+?()\[\]{}|]++|\\[^\w\\])++")
+"""A regex in which every mark is escaped, so that it matches only one text."""
 _LIST_OF_BOTS = "crawleruseragents/crawler-user-agents.json"
 _CRAWLER_TAGS = ("search-engine", "ai-crawler", "seo", "archiver", "academic")
 """Of the bots that find pages by their links. Others are sent to a page, or run by its owner."""

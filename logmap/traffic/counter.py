@@ -51,6 +51,7 @@ class Counters:
             self._counters[counted][1].append(table)
         self.lines = 0
         self._waiting: dict[tuple[Pick, Contexts], tuple[Backlog, list[Counter]]] = {}
+        """For each `among` of the tables: the lines that it has picked, and their counters."""
         for table, (counter, _) in self._counters.items():
             if pick := table.among:
                 fields = (field for it in tables if it.among == pick for field in it.line_fields)
@@ -249,7 +250,7 @@ class Counter:
         return pl.concat([keys, *self._absorbed_keys], rechunk=True)
 
     def _share_codes(self) -> None:
-        """A context that is not classified yet keeps its own code."""
+        """Give contexts with equal keys one code. One that is not classified yet keeps its own."""
         if len(self.contexts.keys) > self._share_after:
             codes = self._shared_code = _earliest_alike(self._keys())
             # Where a query names each page, sharing costs much and saves little.

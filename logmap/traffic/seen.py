@@ -49,6 +49,7 @@ class Sightings:
         self._agents = Dictionary()
         self._kind_of_agent = np.zeros(1, np.int64)
         self._queue = np.zeros(1 + PENDING_LINES + MAX_ROWS, np.int64)
+        """Its first word is its length."""
         self._memo = np.zeros(MEMO_WORDS, np.int64)
         self._lacking = np.zeros(adding.LACKING_AT_ONCE, np.int64)
 

@@ -19,7 +19,7 @@ PARTITIONS = 64
 MAX_ROWS_IN_MEMORY = 500_000
 """The most rows of one table that a thread holds while more are to come."""
 MAX_ROWS_AT_LAST = 2_500_000
-"""The most of a finished table. Ranking takes three times the memory of the rows."""
+"""The most rows of a finished table that stay in memory. Ranking takes three times their size."""
 
 
 class Spill(NamedTuple):

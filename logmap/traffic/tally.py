@@ -31,13 +31,13 @@ MAX_DICTIONARY_BYTES = 256 << 20
 MAX_SPILLING_DICTIONARY_BYTES = max(640 // max(pl.thread_pool_size(), 2), 16) << 20
 """The same, where the plan has a folder to spill to. The threads share an allowance."""
 BYTES_A_ROW = 56
-"""What a row's measures and its place in the hash table add to that."""
+"""What a row's measures and its place in the hash table take, besides its text."""
 ALL_NEW = 0.9
 """With so many rows for each line a dictionary saves nothing, and a small one is quicker."""
 SHARE_IF_ALL_NEW = 0.25
-"""Of the allowance."""
+"""The share of its allowance at which a worker then starts afresh."""
 SPILLED_AT_ONCE = 1_000_000
-"""Rows of a finished table. Cutting them into partitions makes a copy."""
+"""How many rows of a finished table are cut into partitions at a time, since that copies them."""
 
 _flushing = threading.Lock()
 """Rows take more memory than codes, so threads take turns to make them."""

@@ -19,6 +19,7 @@ from logmap.urls.normal_form import normalise_text
 MAX_PATTERNS = 24
 """Past this, it is quicker to look up each path's verdict."""
 MAX_GLOB = PADDING - 8
+"""In bytes. The kernel may read this far past the end of a path."""
 
 _UNSURE_BIT = UNSURE & 1 << 31
 _ONE_CHARACTER = r"\?|\[.*\]"

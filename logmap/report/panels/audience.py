@@ -53,7 +53,7 @@ def _as_masked_hosts(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _as_networks(rows: pl.DataFrame) -> pl.DataFrame:
     masked = rows.with_columns(client=networks(rows["client"]))
-    were_networks = rows["client"].str.ends_with(".").all()
+    were_networks = rows["client"].str.ends_with(".").all()  # The scanner cut the last numbers.
     return masked if were_networks else merge_rows([masked])
 
 
