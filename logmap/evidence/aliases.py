@@ -17,8 +17,8 @@ MAX_CHANCE = 0.25
 LIKE_THE_SHORTER = 0.03
 
 FILE = rf"\.{any_of(words.SERVER_SCRIPTS, words.HTML, words.DOCUMENTS)}"
-LONG_FORM = r"(/)(?:index|app|app_dev)\.php/|(?:[.,:)']|%2[02]|%5D)+$"
-"""A script that the site's own links leave out, or punctuation from the sentence around a link."""
+LONG_FORM = r"(/)(?:index|app|app_dev)\.php/|^(/)(?:web|public)/|(?:[.,:)']|%2[02]|%5D)+$"
+"""A framework's script or folder that links leave out, or punctuation from around a link."""
 TAB = r"/(?:_|\+|@@)[a-z][^/?]*"
 """A segment that software marks as its own, as in `/page/_history/` and `/+history/page`."""
 _CATEGORIES = r"^((?:/[a-z]{2}(?:-[a-z]{2})?)?/[^/?]+)(?:/[^/?]{3,})+"
@@ -31,7 +31,7 @@ base, family = pl.col("base"), pl.col("family")
 
 def judge_long_forms(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     """The evidence against `/index.php/about` and `/about)`, where `/about` is as busy."""
-    pairs = _with_shorter(rows, url.str.replace(LONG_FORM, "$1"), logged)
+    pairs = _with_shorter(rows, url.str.replace(LONG_FORM, "$1$2"), logged)
     return found(pairs.filter(pl.col("hits_short") >= hits), Evidence.VIEW.of())
 
 

@@ -10,6 +10,7 @@ from logmap.evidence.logged import (
     is_page,
     largest,
     size,
+    url,
     visitor_count,
 )
 from logmap.pages.evidence import Evidence
@@ -26,6 +27,8 @@ MAX_REFUSAL_BYTES = 600
 TIMES_A_REFUSAL = 10
 MIN_BLANK_PAGES = 2
 MIN_SHARE_BLANK = 0.7
+
+_is_a_line = (size < MAX_REFUSAL_BYTES) & (size * TIMES_A_REFUSAL < largest)
 
 
 def judge_endpoints(logged: Logged) -> pl.DataFrame:
@@ -51,9 +54,18 @@ def judge_blank_refusals(witnessed: pl.DataFrame) -> pl.DataFrame:
     """
     if not witnessed["has_insiders"].any():
         return NOTHING_FOUND
-    is_a_line = (size < MAX_REFUSAL_BYTES) & (size * TIMES_A_REFUSAL < largest)
-    rows = witnessed.lazy().filter(was_empty & (largest > 0) | is_a_line).collect().filter(is_page)
+    rows = witnessed.lazy().filter(was_empty & (largest > 0) | _is_a_line).collect().filter(is_page)
     is_still_so = pl.col("insider_was_last") | (latest_size < MAX_REFUSAL_BYTES)
     is_closed = pl.col("has_insiders") & is_still_so
     are_most = is_closed.sum() >= pl.max_horizontal(MIN_BLANK_PAGES, MIN_SHARE_BLANK * pl.len())
-    return found(rows.filter(is_closed, is_a_line | are_most), Evidence.BLANK.of())
+    return found(rows.filter(is_closed, _is_a_line | are_most), Evidence.BLANK.of())
+
+
+def past_an_error(witnessed: pl.DataFrame, home: str) -> pl.DataFrame:
+    """The pages that once answered with a line, and were last served in full to a stranger.
+
+    That line was an error message and no refusal, if the home page is among them.
+    """
+    is_whole_again = (latest_size > size * TIMES_A_REFUSAL) & ~pl.col("insider_was_last")
+    rows = rows_where(witnessed, _is_a_line & is_whole_again & ~pl.col("most_are_insiders"))
+    return rows if rows.select((url == home).any()).item() else rows.clear()

@@ -49,6 +49,8 @@ LIKE_ITS_BASE = 0.01
 OPEN_ENDED = rf"[?;]|(?i:{FILE})/."
 CAPITAL = "(^.?|[^%][^%])[A-Z]"
 """Outside an escape."""
+_LISTS_USERS = "[?]author=[0-9]+$"
+"""Scanners count through these to learn the names of accounts."""
 _STATIC = words.ending_in(words.HTML, words.DOCUMENTS)
 
 base, family = pl.col("base"), pl.col("family")
@@ -118,6 +120,7 @@ def judge_open_ended(
     is_copy = pl.when("has_pages").then(is_its_base & logged.sizes_vary).otherwise("is_like_base")
     is_page = pl.when("has_pages").then(among_pages).otherwise(alone & ~base.str.contains(_STATIC))
     is_page &= is_crawled | ~url.str.contains(f"[?&]{any_of(words.SEARCH_LETTERS)}=")
+    is_page &= is_followed | ~url.str.contains(_LISTS_USERS)
     # Scripts read the 7 of `?id=7-anything`, and ignore the rest.
     is_odd_one = (hits * is_numbered).sum().over(family) >= MIN_SHARE_NUMBERED * hits.sum().over(
         family

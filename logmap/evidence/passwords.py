@@ -28,6 +28,8 @@ MAX_SHARE_OF_SIBLINGS_SIZE = 0.8
 MAX_TIMES_THE_TEXT = 1.5
 
 _has_changed = largest > size * (1 + 4 * SAME)
+_most_of_a_form = size.quantile(0.9, "higher") * (1 + WIDE_BAND)
+"""A site's largest pages hold more than a form. A login box in the template posts to them too."""
 _OTHER_FORM = f"(?i)(^|[^a-z]){words.any_of(words.PUBLIC_FORMS, words.LOGINS)}"
 
 
@@ -47,6 +49,7 @@ def judge_password_forms(logged: Logged, writes: pl.DataFrame, pages: pl.LazyFra
     if own.filter(_has_changed).is_empty():
         return NOTHING_FOUND
     forms = pl.concat([_shared(own, rows["size"]), _far_smaller(opened, rows)["size"]])
+    forms = forms.filter(forms <= rows.select(_most_of_a_form).item())
     has_the_form = count_near(forms, size, SAME) + count_near(forms, largest, SAME) > 0
     return found(own.filter(has_the_form), Evidence.PASSWORD.of())
 

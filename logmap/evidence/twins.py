@@ -37,6 +37,7 @@ MAX_SHARE_LINKED = 0.2
 MIN_SHARE_STILL_BARE = 0.15
 MIN_SHARE_OF_A_VARIANT = 0.2
 MIN_SHARE_OF_ONE_SIZE = 0.6
+MIN_SHARE_WITH_CONTENT = 0.9
 
 has_insiders = pl.col("has_insiders")
 _is_login_form = url.str.contains(LOGIN_FORM)
@@ -131,6 +132,8 @@ class Twins:
             self._all.shapes == self._shapes.mode().sort()[0], self._is_other
         )
         if len(siblings) >= FEW and self._most < MAX_SHARE_OF_SIBLINGS_SIZE * _usual_size(siblings):
+            return True
+        if self._are_telling and _are_all_unlike(siblings, larger_than=self._most):
             return True
         if self._may_be_refusals:
             return bool(share_of_usual < MAX_SHARE_OF_SIBLINGS_SIZE)
@@ -241,6 +244,12 @@ def _crowded_sizes(logged: Logged, pages: pl.LazyFrame) -> list[tuple[int, int]]
 
 def _share(rows: pl.DataFrame, test: pl.Expr) -> float:
     return float(rows.select(test.mean()).item() or 0)
+
+
+def _are_all_unlike(siblings: pl.DataFrame, larger_than: int) -> bool:
+    """Whether many siblings each add content of their own length to an answer of this size."""
+    are_larger = _share(siblings, size > larger_than * (1 + BAND)) >= MIN_SHARE_WITH_CONTENT
+    return are_larger and siblings["size"].n_unique() >= max(2 * MIN_TWINS, len(siblings) / 2)
 
 
 def _usual_size(pages: pl.DataFrame) -> float:

@@ -11,7 +11,7 @@ from logmap.evidence.aliases import LONG_FORM, TAB, judge_long_forms, judge_seco
 from logmap.evidence.areas import with_closed_items
 from logmap.evidence.catch_all import like_probes, unreferred
 from logmap.evidence.coverage import is_well_crawled
-from logmap.evidence.endpoints import judge_blank_refusals, judge_endpoints
+from logmap.evidence.endpoints import judge_blank_refusals, judge_endpoints, past_an_error
 from logmap.evidence.events import Events, find_events
 from logmap.evidence.in_place import judge_refusals_in_place
 from logmap.evidence.insiders import find_insiders, telling_names
@@ -33,7 +33,7 @@ from logmap.evidence.open_ended import (
     judge_open_ended,
 )
 from logmap.evidence.passwords import judge_password_forms
-from logmap.evidence.scanners import judge_guesses
+from logmap.evidence.scanners import GUESSED_FOLDER, judge_guessed_folders, judge_guesses
 from logmap.evidence.tokens import MAY_HOLD_TOKEN, judge_tokens
 from logmap.evidence.toolbars import with_toolbars
 from logmap.evidence.twins import find_twins
@@ -55,7 +55,7 @@ class Weighed(NamedTuple):
 
 def searched_in_weighing(server: Server) -> tuple[str, ...]:
     """The regexes that `weigh` looks for in every URL. It is only faster for those listed here."""
-    names = OPEN_ENDED, LONG_FORM, TAB, CAPITAL, MAY_HOLD_TOKEN, PROBE
+    names = OPEN_ENDED, LONG_FORM, TAB, CAPITAL, MAY_HOLD_TOKEN, PROBE, GUESSED_FOLDER
     return *names, *telling_names(server), *MAY_BE_NO_PAGE
 
 
@@ -98,10 +98,11 @@ def weigh(
         [
             _judge_shells(seen[alike["row"]].filter(~is_doubted), referrers),
             made_up,
-            *stock,
+            stock,
             *on_their_own.result(),
             judge_blank_refusals(seen),
             judge_guesses(logged),
+            judge_guessed_folders(logged, named(GUESSED_FOLDER)),
         ]
     ).unique("row", keep="first")
     is_open = computed(seen, ~is_doubted & (url != logged.home))
@@ -127,7 +128,7 @@ def _judge_sizes(
     seen: pl.DataFrame,
     no_pages: pl.Series,
     referrers: Callable[[], pl.Series],
-) -> tuple[list[pl.DataFrame], list[Maintenance]]:
+) -> tuple[pl.DataFrame, list[Maintenance]]:
     """The evidence against the URLs that got a stock answer, and the times that all got one."""
     is_candidate = ~pl.col("row").is_in(no_pages.implode())
     pages = with_toolbars(seen.lazy().filter(is_candidate).with_columns(is_public=~is_doubted))
@@ -149,4 +150,6 @@ def _judge_sizes(
         judge_password_forms(logged, writes, pages),
         judge_refusals_in_place(pages, logged.home),
     )
-    return [*doubts, *closed], periods
+    if len(stock := pl.concat([*doubts, *closed])):
+        stock = stock.join(past_an_error(seen, logged.home), "row", "anti", maintain_order="left")
+    return stock, periods

@@ -89,7 +89,8 @@ def _patterns(site: Site, own_files: str) -> dict[Look, str]:
         Look.ACTION: rf"/{any_of(words.ACTIONS)}(\.{script})?(/|$)",
         Look.SENSITIVE: any_of(sensitive),
         Look.MANGLED: r"\.(html?|php|aspx?)(%2[027]|%3[CE]|['&])|/%23|/\.\.(/|$)",
-        Look.FORM: rf"/{any_of(words.FORMS)}(\.{page})?/?$"
+        Look.FORM: rf"/{words.PAGE_OF}{any_of(words.FORMS)}(\.{page})?/?$"
+        rf"|/(register|{any_of(words.EDITING_SCRIPTS)}_[a-z_]+)\.{script}$"
         rf"|./{any_of(words.EDITS)}/?$|/{any_of(words.EDITS, words.SEARCHES)}\.{script}$"
         rf"|{section}{any_of(words.SEARCHES)}(/|$)",
         Look.MONITORING: f"{top}{any_of(words.MONITORING)}(/|$)",

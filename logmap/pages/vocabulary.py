@@ -71,6 +71,7 @@ ERROR_PAGES = _words(r"""
     (40[0134]|410|50[0234x])\.[a-z]+ 404/? (error|not-?found|page-not-found|offline)(\.[a-z]+|/)?
     errors?[/_-]?(\d{3}|http_)[^/]* error_docs/.+ (wartung|onderhoud|manutenzione)\.[a-z]+
     test[0-9]*\.html? (maintenance|iisstart|index\.nginx-debian|under-?construction)\.[a-z]+
+    defaultsite
 """)
 """Directly below the base URL: deeper down, `404.html` may be the 404th post."""
 
@@ -116,6 +117,9 @@ PRIVATE_AREAS = _words("""
     password reset reset-password password[_-]reset forgot-password verify-email unsubscribe
     order/.+ invoice inbox customer/account sales/order identity/account node/[0-9]+/(edit|delete)
     mein-konto warenkorb kasse mon-compte panier mi-cuenta carrito admin[0-9]\\w*
+    my[_-]?(profile|orders|bookings|messages|network|friends|contacts|favou?rites|wishlist|listings)
+    mi[_-]perfil mis[_-](pedidos|anuncios|datos) mon[_-]profil mes[_-](commandes|annonces)
+    mein[_-]profil meine[_-](bestellungen|daten) minha[_-]conta meus[_-]pedidos mijn[_-]account
     api graphql staging preview _?drafts private internal intranet debug tmp temp backups?
 """)
 """Private as the first segment only: `/docs/admin/setup.html` is public."""
@@ -169,9 +173,23 @@ FORMS = _words("""
     resend[_-]?(activation|confirmation|verification)
     (customer|user|member)[_-]?register admin[_-]?login
     anmelden connexion inloggen recover[_-]?password password[_-]?recovery passwort[_-]?vergessen
-    (mot[_-]de[_-]passe|mdp)[_-]oublie (recuperar|olvide)[_-]?(contrasena|clave|senha|password)
+    (mot[_-]de[_-]passe|mdp)[_-]oublie (recuperar?|olvide)[_-]?(contrasena|clave|senha|password)
+    (inicio|iniciar)[_-](de[_-])?sesion ingresar registro registrarse accedi registrati
+    registrieren registreren logowanie rejestracja
 """)
 """Forms, as the last segment or as a parameter's value."""
+
+PAGE_OF = "((page|pagina)[_-](de[_-])?)?"
+"""What a form's name may begin with."""
+
+EDITING_SCRIPTS = _words("""
+    add create edit delete ajout(er)? modifier supprimer agregar crear editar publicar eliminar
+    aggiungi modifica elimina cadastrar excluir
+""")
+"""Before an underscore in a script's name, as in `edit_profile.php`."""
+
+GUESSES = _words("wp wordpress blog cms site old test demo dev sql db")
+"""Folders in which scanners look for a forgotten install."""
 
 EDITS = _words("add create submit edit update delete reply new-?(reply|thread|post|topic) print")
 """Forms and copies, as the last segment of several, as a script, or as a parameter's value."""

@@ -140,3 +140,19 @@ def test_articles_that_take_comments_stay(verdicts):
     sizes = enumerate(SIZES.items())
     comments = [sent_a_form(path, 100 + n, size, size + 900) for n, (path, size) in sizes]
     assert listed(verdicts(*SITE, *(line for each in comments for line in each))) == {*SIZES}
+
+
+def test_the_largest_pages_hold_no_password_form_though_a_login_box_posts_to_them(verdicts):
+    lists = *sent_a_form("/kites", 91, 15_740, 19_000), *sent_a_form("/bars", 92, 15_730, 19_600)
+    more = {f"/{topic}/care": 7450 + 170 * n for n, topic in enumerate(TOPICS)}
+    lines = [crawl(path, size=size) for path, size in more.items()]
+    assert listed(verdicts(*SITE, *lines, *lists)) == {*SIZES, *more, "/kites", "/bars"}
+
+
+@pytest.mark.parametrize("struck_home", [False, True])
+def test_a_line_that_the_home_page_answered_too_was_an_error(verdicts, struck_home):
+    lines = [*sent_a_form("/pegs", 91, 147, 9900), *sent_a_form("/draw", 92, 147, 8800)]
+    lines += [crawl("/rota", size=147), visit("/rota", STAFF, size=9500, hours=1)]
+    if struck_home:
+        lines += [visit("/", 96, size=120, hours=-1), visit("/", 97, size=SIZES["/"], hours=3)]
+    assert listed(verdicts(*SITE, *lines)) == {*SIZES, *(["/pegs", "/draw"] * struck_home)}

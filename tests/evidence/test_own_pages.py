@@ -253,3 +253,57 @@ def test_what_only_a_scanner_guessed_is_left_out(verdicts):
 def test_a_site_with_tabs_names_its_own_pages_like_them(verdicts):
     own = "/_index", *(f"/_history/{topic}" for topic in TOPICS[:3])
     assert listed(verdicts(*public_site(), *map(crawl, own))) == listed(verdicts(*public_site()))
+
+
+def test_a_soft_404_in_a_heavy_template_is_known_beside_items_of_every_length(verdicts):
+    sizes = {f"/advert/{n}": 13_000 + 47 * n for n in range(30)}
+    real = [crawl(path, size=size, came_from="/oak") for path, size in sizes.items()]
+    deleted = [crawl(f"/advert/{n}", size=12_750, came_from="/oak") for n in range(40, 52)]
+    assert listed(verdicts(*SITE, *real, *deleted)) == {*PAGES, *sizes}
+
+
+def test_a_gallery_whose_pages_have_a_few_sizes_stays(verdicts):
+    sizes = {f"/photo/{n}": 12_750 + 200 * (n // 10) for n in range(30)}
+    photos = [crawl(path, size=size, came_from="/oak") for path, size in sizes.items()]
+    assert listed(verdicts(*SITE, *photos)) == {*PAGES, *sizes}
+
+
+@pytest.mark.parametrize("folder", ["web", "public"])
+def test_a_frameworks_folder_makes_no_second_address(verdicts, folder):
+    copy, own = f"/{folder}/oak", f"/{folder}/design"
+    assert listed(verdicts(*SITE, crawl(copy), crawl(own))) == {*PAGES, own}
+
+
+@pytest.mark.parametrize("came_from", [None, "/oak"])
+def test_numbered_authors_need_a_link(verdicts, came_from):
+    authors = {f"/?author={n}" for n in range(1, 7)}
+    lines = [visit(path, n, came_from=came_from) for path in authors for n in (70, 71, 72)]
+    lines += [visit("/?author=9", 70, 404), visit("/wp-content/themes/plain/style.css")]
+    assert listed(verdicts(*SITE, *lines)) == PAGES | (authors if came_from else set())
+
+
+@pytest.mark.parametrize(
+    ("crawled", "came_from", "is_listed"),
+    [(True, None, False), (True, "/oak", True), (False, None, True)],
+)
+def test_a_folder_that_scanners_try_needs_more_than_one_visitor(
+    verdicts, crawled, came_from, is_listed
+):
+    found = verdicts(*public_site(crawled=crawled), visit("/en/blog", 700, came_from=came_from))
+    assert ("/en/blog" in listed(found)) == is_listed
+
+
+def test_forms_and_members_pages_go_by_name_though_a_crawler_was_served_them(verdicts):
+    forms = """
+        /edit_profile.php /anuncios/publicar_aviso.php /club/register.php /registrati.html
+        /pagina-de-inicio-de-sesion/ /recupera-password.html /defaultsite
+        /my_friends.php /mes-annonces /minha-conta/dados
+    """.split()  # noqa: SIM905
+    articles = (
+        "/add-ons.php",
+        "/edit_decisions.html",
+        "/my-story",
+        "/registro-civil",
+        "/editors.php",
+    )
+    assert listed(verdicts(*SITE, *map(crawl, (*forms, *articles)))) == {*PAGES, *articles}
