@@ -126,6 +126,7 @@ def _page_parameters(rows: pl.DataFrame, platforms: Sequence[Platform]) -> set[s
 _MEASURED = "requests", "smallest", "largest", SEEN, *SAMPLE_COLUMNS
 _NOT_CONTENT = rf"/{any_of(words.SEARCHES, words.FORMS, words.EDITS, words.BACK_OFFICES)}\b|^/api/"
 _VIEW = f"(?i)^{any_of(words.VIEW_PARAMETERS)}$"
+_SORTS = "(?i)^(sort|order)"
 
 
 def _sizes_vary(rows: pl.DataFrame) -> bool:
@@ -199,4 +200,6 @@ def _companions(uses: pl.DataFrame, naming: set[str]) -> set[str]:
     )
     pairs = named.join(others, "url").group_by("path", "naming", name).agg(pl.len(), pl.max("urls"))
     is_usual = pl.col("len") >= pl.max_horizontal(MIN_SHARE_WITH_COMPANION * pl.col("urls"), 3)
-    return set(pairs.filter(is_usual)["name"])
+    # Crawlers page through a list in every order, so most of its pages come with one.
+    sorts_a_list = name.str.contains(_SORTS) & pl.col("naming").is_in(words.GENERIC_PARAMETERS)
+    return set(pairs.filter(is_usual, ~sorts_a_list)["name"])

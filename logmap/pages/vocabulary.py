@@ -234,7 +234,7 @@ PRIVATE_PARAMETERS = _words(r"""
     .*(token|secret|passw|pwd|sess|nonce|csrf|mail|phone|login|captcha|signat).* sid code
     .*(key|hash) (.*[_-])?(key|hash|pass|sig|o?auth)([_-].*)? user(name)? otp invite state ticket
     .*(redirect|return|referr?er|callback).* .*ur[il] ur[il].* next destination back goto continue
-    ref refer _ .*(cache|random|debug|facet|filter).* rand v ver version ts timestamp time
+    ref refer _ _pjax .*(cache|random|debug|facet|filter).* rand v ver version ts timestamp time
     (add|remove|delete)([_-].*)? add(to)?(cart|basket|wishlist)
 """)
 """Never learned: their values are typed, secret or noise, or they act."""

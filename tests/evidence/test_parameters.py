@@ -138,3 +138,18 @@ def test_values_without_a_name_that_few_see_are_not_kept(verdicts):
 def test_a_command_that_works_on_a_page_is_none(verdicts):
     pages, diffs = ([f"/?cmd={cmd}&page={topic}" for topic in TOPICS] for cmd in ("read", "diff"))
     assert listed(verdicts(*public_site([*pages, *diffs]))) == {"/", *pages}
+
+
+@pytest.mark.parametrize("extra", ["sort=-price", "orderby=name", "_pjax=%23grid"])
+def test_a_sort_order_or_a_partial_reload_is_not_learned_beside_a_page_number(verdicts, extra):
+    pages = [f"/stock?page={n}" for n in range(2, 11)]
+    views = [f"/stock?page={n}&{extra}" for n in range(11, 40)]
+    lines = [crawl(path, came_from="/oak") for path in (*pages, *views) for _ in range(2)]
+    found = listed(verdicts(*public_site(), *lines))
+    assert {path for path in found if "?" in path} == set(pages)
+
+
+def test_a_sort_order_that_every_category_needs_is_learned(verdicts):
+    pages = {f"/stock?sort=kind&pick={n}" for n in range(12)}
+    lines = [crawl(path, came_from="/oak") for path in pages for _ in range(2)]
+    assert pages <= listed(verdicts(*public_site(), *lines))
