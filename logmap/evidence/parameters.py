@@ -45,6 +45,7 @@ MIN_SHARE_NOT_TYPED = 0.7
 VALUES_OF_ONE_CRAWLER = 8
 A_FEW_VISITORS = 3
 MAX_BASES = 3
+MAX_SCRIPTS = 30
 VALUES_ON_ONE_OF_MANY_BASES = 8
 MIN_SHARE_WITH_COMPANION = 0.7
 
@@ -187,6 +188,8 @@ def _naming(uses: pl.DataFrame, sizes_vary: bool) -> set[str]:
         .otherwise(MIN_VALUES + pl.col("has_base"))
     )
     differ = pl.col("sizes_differ") & ~pl.col("is_a_label") if sizes_vary else ~pl.col("has_base")
+    # Pages without names come from a few scripts. Any page may be asked for with a label.
+    differ &= (name != UNNAMED) | (pl.col("has_base").sum().over(name) <= MAX_SCRIPTS)
     naming = families.filter(pl.col("values") >= enough, differ, "is_shared", ~pl.col("is_typed"))
     return set(naming["name"])
 

@@ -58,7 +58,8 @@ def classify_queries(queries: pl.Series, keep: Sequence[str], ignore_case: bool)
         r"^[^=]*=[0-9]{1,18}$"
     )
     if UNNAMED in keep:
-        is_kept |= ~_is_named(part) & (part != "") & ~name.str.contains(_TRACKING)
+        has_value = (part != "") & ~part.str.ends_with("*")  # A star marks one that was dropped.
+        is_kept |= ~_is_named(part) & has_value & ~name.str.contains(_TRACKING)
     is_other = ~is_kept & ~name.str.contains(_TRACKING) & (part != "")
     # A parameter with no "=" may itself be a value, such as a search or a token.
     has_name = part.str.contains(rf"^[A-Za-z_][[:word:].\[\]%-]{{0,30}}=|^{ROUTE_START}")

@@ -153,3 +153,17 @@ def test_a_sort_order_that_every_category_needs_is_learned(verdicts):
     pages = {f"/stock?sort=kind&pick={n}" for n in range(12)}
     lines = [crawl(path, came_from="/oak") for path in pages for _ in range(2)]
     assert pages <= listed(verdicts(*public_site(), *lines))
+
+
+def test_numbers_that_defeat_caches_are_no_pages_beside_those_without_a_name(verdicts):
+    pages = [f"/wiki.pl?{topic.title()}" for topic in TOPICS]
+    busted = [f"/wiki.pl?{1796601600000 + n}" for n in range(5)]
+    found = verdicts(*public_site([*pages, *busted]), visit("/style.css?t1796601600", 3))
+    assert listed(found) == {"/", *pages}
+    assert not [path for path in found if "1796" in path or "*" in path]
+
+
+def test_labels_without_a_name_on_many_pages_are_not_learned(verdicts):
+    pages = [f"/{topic}-{n}" for topic in TOPICS for n in range(3)]
+    labelled = [f"{page}?{label}" for page in pages for label in TOPICS[:10]]
+    assert listed(verdicts(*public_site([*pages, *labelled]))) == {"/", *pages}

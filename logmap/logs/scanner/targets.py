@@ -10,6 +10,7 @@ from logmap.logs.scanner.values import is_digit
 
 SPACE, SLASH, COLON, QUESTION_MARK, AMPERSAND, EQUALS, ASTERISK, UPPER_A, UPPER_Z = b" /:?&=*AZ"
 LOWER_CASE = 0x20
+LONG_NUMBER_DIGITS = 10
 HTTP = int.from_bytes(b" HTTP/", "little")
 GET_PATH = int.from_bytes(b"GET /", "little")
 AUTHORITY_MARK = int.from_bytes(b"://", "little")
@@ -106,15 +107,25 @@ def _is_among(data: Bytes, start: int, length: int, names: Bytes, name_spans: In
     return False
 
 
+@inline
+def _has_long_number(data: Bytes, at: int, stop: int) -> bool:
+    """Whether a text has as many digits on end as a time or a random number that defeats caches."""
+    digits = 0
+    while at < stop and digits < LONG_NUMBER_DIGITS:
+        digits = digits + 1 if is_digit(byte(data, at)) else 0
+        at += 1
+    return digits == LONG_NUMBER_DIGITS
+
+
 @kernel
 def drop_values(
     data: Bytes, queries: Integers, lines: Integers, names: Bytes, name_spans: Integers, spare: int
 ) -> None:
     """Shorten `a=1&b=2` to `a=&b=` in these lines, but for the values of `names`.
 
-    With no `=`, a digit is taken to start a value: `v17` becomes `v*`, unless a name is in
-    brackets, as `(unnamed)` is. In `/a/b` and `a/b`, the name is `/`. The results are written from
-    `spare` on, or in place if that is 0.
+    With no `=`, a digit is taken to start a value: `v17` becomes `v*`. A name in brackets, such as
+    `(unnamed)`, keeps those that have no long number. In `/a/b` and `a/b`, the name is `/`. The
+    results are written from `spare` on, or in place if that is 0.
     """
     lengths, keeps_bare = 0, False
     for name in name_spans:
@@ -139,7 +150,7 @@ def drop_values(
             name_at, keep = (slash, slash + 1) if is_route else (at, keep)
             may_be_named = lengths >> (keep - name_at & 63) & 1
             named = may_be_named and _is_among(data, name_at, keep - name_at, names, name_spans)
-            named = named or (keeps_bare and keep == stop)
+            named = named or (keeps_bare and keep == stop and not _has_long_number(data, at, stop))
             is_bare = keep == stop and not named
             keep = stop if named else min(keep + (not is_route), stop)
             if spare and not is_bare:  # Room to spare allows whole words.
