@@ -37,7 +37,7 @@ def test_the_table_of_withheld_urls_is_not_read_as_stated_urls(second):
         ("urls.txt", f"{BASE}a\n", (*BUILD, "--url-list", "urls.txt", "-o")),
         ("notes.txt", "Water the ferns.\n", (*BUILD, "-o")),
         ("feed.xml", '<?xml version="1.0"?>\n<rss><urlset/></rss>', (*BUILD, "-o")),
-        ("feed.xml.gz", gzip.compress(b"<rss/>"), (*BUILD, "-o")),
+        ("feed.xml.gz", gzip.compress(b"<rss/>", mtime=0), (*BUILD, "-o")),
         ("orders.csv", "id,total\n1,9\n", (*BUILD, "--pages")),
         ("orders.parquet", "PAR1, but no more", (*BUILD, "--pages")),
         ("orders.csv", "id,total\n1,9\n", ("export", "access.log", "-o")),
@@ -122,7 +122,7 @@ def test_logmaps_own_files_are_replaced_without_a_word(cli, arguments):
     [
         ("sitemap.xml", f"<sitemapindex {NAMESPACE}><sitemap><loc>{BASE}post-sitemap.xml</loc></sitemap></sitemapindex>"),
         ("sitemap.xml", f'<?xml version="1.0" encoding="UTF-8"?>\n<urlset {NAMESPACE}>\n<url><loc>{BASE}z</loc></url>\n<url><loc>{BASE}a</loc></url>\n</urlset>\n'),
-        ("sitemap.xml.gz", gzip.compress(b"<!-- By hand -->\n<urlset/>")),
+        ("sitemap.xml.gz", gzip.compress(b"<!-- By hand -->\n<urlset/>", mtime=0)),
         ("sitemap.txt", f"{BASE}z\n{BASE}a\n"),
     ],
 )  # fmt: skip
