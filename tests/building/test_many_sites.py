@@ -143,7 +143,7 @@ def test_a_sites_own_bad_log_fails_only_that_site(content):
     assert (list(raised.value.errors), published()) == (["a.example"], [f"{B}/b"])
 
 
-@pytest.mark.parametrize("content", [b"Not a log.\n", gzip.compress(log_bytes([line("/a")] * 99))[:20]])  # fmt: skip
+@pytest.mark.parametrize("content", [b"Not a log.\n", gzip.compress(log_bytes([line("/a")] * 99), mtime=0)[:20]])  # fmt: skip
 def test_a_bad_log_with_a_site_in_its_path_fails_only_that_site(cli, content):
     write("logs/a.example/x.gz", content)
     write_log("logs/www.b.example/x.log", [line("/b")])
