@@ -177,8 +177,9 @@ class Counter:
         if not self._subjects:
             self._totals.add_by_context(block, lines, contexts)
             return
-        codes, parents, most_bytes = contexts.copy(), self._shared_code, self._table.most_bytes
         *leading, (last, dictionary) = self._subjects
+        parents, most_bytes = self._shared_code, self._table.most_bytes
+        codes = contexts.copy() if leading else contexts  # Only refining overwrites them.
         for place, (subject, each) in enumerate(leading):
             refine = each.refine if place else partial(self._refine_sparse, each)
             refine(*_cells(subject, block, lines), codes, parents, most_bytes, _ending(subject))

@@ -13,7 +13,8 @@ from logmap.logs.fields import Field
 from logmap.logs.reader import Block
 from logmap.logs.scanner.dictionary import as_text_cells
 from logmap.logs.scanner.machine import PADDING
-from logmap.logs.scanner.wildcards import LOWER_CASE, UNSURE, Patterns, match_paths
+from logmap.logs.scanner.targets import LOWER_CASE
+from logmap.logs.scanner.wildcards import UNSURE, Patterns, match_paths
 from logmap.urls.normal_form import normalise_text
 
 MAX_PATTERNS = 24

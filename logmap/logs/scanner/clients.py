@@ -8,6 +8,7 @@ from logmap.logs.scanner.jit import inline, kernel
 from logmap.logs.scanner.machine import Bytes, Integers, first_match, load, load_item, prefetch_far
 from logmap.logs.scanner.spans import ALL_BITS, unpack
 from logmap.logs.scanner.traits import COLON, COMMA
+from logmap.logs.scanner.values import EACH_BYTE
 
 PERCENT = ord("%")
 LONGEST_IPV4 = len("255.255.255.255")
@@ -15,7 +16,6 @@ AHEAD = 40
 TOP_BITS = 15
 """Of a hash: as many as a register's bound holds."""
 _SEED, _OTHER_SEED = FINGERPRINT_SEEDS
-_EACH_BYTE = 0x0101010101010101
 
 
 @inline
@@ -24,7 +24,7 @@ def _is_bare_ipv4(data: Bytes, at: int, length: int) -> bool:
     if not 8 <= length <= LONGEST_IPV4:
         return False
     head, tail = load(data, at, ALL_BITS), load(data, at + length - 8, ALL_BITS)
-    others = (head ^ 0x20 * _EACH_BYTE | tail ^ 0x20 * _EACH_BYTE) >> 5 & 7 * _EACH_BYTE
+    others = (head ^ 0x20 * EACH_BYTE | tail ^ 0x20 * EACH_BYTE) >> 5 & 7 * EACH_BYTE
     mark = min(first_match(data, at, COLON), first_match(data, at, COMMA))
     return (others == 0) & (min(mark, first_match(data, at, PERCENT)) >= length)
 

@@ -13,10 +13,10 @@ from logmap.logs.scanner.machine import (
     prefetch_far,
 )
 from logmap.logs.scanner.spans import ALL_BITS, byte, short_word, unpack
+from logmap.logs.scanner.targets import LOWER_CASE
 
 SLASH, DOT, PERCENT, COMMA, NINE, LOWER_A, UNDERSCORE, UPPER_A, EIGHT = b"/.%,9a_A8"
 SPACE_DIGITS = int.from_bytes(b"20", "little")
-LOWER_CASE = 0x20
 AHEAD = 24
 UNSURE = -1
 CHUNK = 64
