@@ -1,6 +1,7 @@
 """`validate`: find a sitemap and the files that it lists, and gather their faults."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,8 @@ from logmap.sitemap.validate.faults import NO_FAULTS, fault
 from logmap.sitemap.validate.file import Checked, check_file
 from logmap.urls.site import Site, is_url
 from logmap.web import http
+
+_HOST_AND_PATH = r"(?i)(?://)?((?:(?:[\w-]+\.)+[\w-]+|localhost)(?::\d+)?)/.*|(www\.[\w.-]+)"
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,20 @@ def validate(source: str | os.PathLike[str], *, base_url: str | None = None) -> 
         find = partial(_download_child, top.name)
     else:
         scope = folder_of(str(Site.parse(base_url))) if base_url else None
-        top = check_file(find_source(address))
+        top = check_file(_local(address))
         find = partial(_local_child, Path(address))
     return _report(top, list(_children(top, find)) if top.format == "index" else [], scope)
+
+
+def _local(address: str) -> Source:
+    """The file at a path. If the path is rather a URL with no scheme, the error says so."""
+    try:
+        return find_source(address)
+    except InputError as error:
+        url = re.fullmatch(_HOST_AND_PATH, address)
+        if url and not Path(url[1] or url[2]).exists():
+            error.hint = f"If it is a URL, write https://{address.removeprefix('//')}"
+        raise
 
 
 def _download(url: str) -> Source:

@@ -332,3 +332,21 @@ def test_the_terminal_shows_a_few_faults_as_plain_text_and_json_shows_all(cli):
 def test_every_kind_is_documented():
     page = (ROOT / "docs" / "validate.md").read_text()
     assert [kind for kind in KINDS.categories if f"`{kind}`" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("address", "is_hinted"),
+    [
+        ("www.example.com/sitemap.xml", True),
+        ("example.com:8443/maps/sitemap.xml", True),
+        ("www.example.com", True),
+        ("sitemap.xml", False),
+        ("public/sitemap.xml", False),
+        ("../sitemap.xml", False),
+        ("folder.example/sitemap.xml", False),
+    ],
+)
+def test_a_url_without_its_scheme_gets_a_hint(cli, address, is_hinted):
+    Path("folder.example").mkdir()
+    outcome = cli("validate", address)
+    assert (outcome.status, f"https://{address}" in outcome.err) == (1, is_hinted)
