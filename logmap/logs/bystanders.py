@@ -25,11 +25,15 @@ _NAME = re.compile(
 )
 _ERROR_LINE = r"\[\w{3} \w{3} [ \d]\d [\d:.]+ \d{4}\] \[|\d{4}/\d\d/\d\d [\d:]{8} \[[a-z]+\]"
 """Apache's, or nginx's."""
+FTP_LINE = rb"\w{3} \w{3} [ \d]\d [\d:]{8} \d{4} \d+ \S+ \d+ .* [ab] [_CUT]+ [oid] [agr] "
+"""The start of a line in the `xferlog` format, which most FTP servers write."""
 _START = re.compile(
     _ERROR_LINE.encode()
     + rb"|\[\d\d/\w{3}/[^\]]+\] \S+ (TLS|SSL)"  # ssl_request_log
     + rb"|\s*<[?!A-Za-z]"  # A report or a sitemap
     + rb"|time,client,user,"  # An export
+    + rb"|"
+    + FTP_LINE
 )
 _BINARY = re.compile(rb"[\0-\x08\x0e-\x1a]")
 _REQUEST = r"\b(GET|POST|HEAD)\b|\bHTTP/\d|(^|[^\w.:/-])[1-5]\d\d([^\w.:/]|$)"

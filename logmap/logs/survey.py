@@ -91,7 +91,10 @@ class NotALogError(InputError):
 
     @property
     def why_skipped(self) -> str:
-        return f"{BYSTANDER if self.is_bystander else UNREADABLE}: {self.cause}"
+        if not self.is_bystander:
+            return f"{UNREADABLE}: {self.cause}"
+        # How far the nearest format got helps only with a file that may hold requests.
+        return BYSTANDER if self.cause.startswith("line ") else f"{BYSTANDER}: {self.cause}"
 
     def showing(self, head: bytes, account: Account) -> Self:
         """The error, with what the start of its file shows."""

@@ -280,3 +280,20 @@ def test_filters_limits_and_counts_agree_with_an_eager_frame(blocks_read):
         lambda rows: rows.tail(3),
     ):
         assert query(frame).collect().equals(query(eager))
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        (
+            "Mon Dec  7 10:00:00 2026 0 203.0.113.7 404 /home/a/b.php a _ o r ann ftp 1 * c",
+            "not an access log: it is an FTP transfer log",
+        ),
+        ("Backup finished", "not an access log"),
+    ],
+)
+def test_a_file_that_is_plainly_no_access_log_is_skipped_in_plain_words(text, why):
+    write_log("logs/a.log", [line("/")])
+    write_log("logs/other", [text] * 5)
+    summary = logmap.build("logs", base_url="https://example.com/")
+    assert (list(summary.skipped.values()), summary.warnings) == ([why], [])

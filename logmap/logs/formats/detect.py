@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from logmap.logs.account import Account
+from logmap.logs.bystanders import FTP_LINE
 from logmap.logs.fields import Field
 from logmap.logs.formats import haproxy, w3c
 from logmap.logs.formats.known import KNOWN, LAST_RESORTS, Known
@@ -25,6 +26,7 @@ _LOOKALIKES = (
     (rb"\[\w{3} \w{3} [ \d]\d [\d:.]+ \d{4}\] \[", "it is an Apache error log"),
     (rb"\d{4}/\d\d/\d\d [\d:]{8} \[[a-z]+\] ", "it is an nginx error log"),
     (rb"\[\d\d/\w{3}/[^\]]+\] \S+ (TLS|SSL)", "it is an ssl_request_log, which has no status"),
+    (FTP_LINE, "it is an FTP transfer log"),
     (rb"\xff\xfe|\xfe\xff", "it is UTF-16 text, which needs --encoding utf-16"),
     (rb"\s*<", "it is XML or HTML (to give --sitemap a glob, quote it)"),
     (rb"time,client,user,", "it is a CSV export, and only a Parquet one can be read back"),
