@@ -9,9 +9,11 @@ import polars as pl
 
 from logmap.config.entries import Filter
 from logmap.config.settings import RuleSettings
-from logmap.series import either
+from logmap.series import computed, either
 from logmap.urls.normal_form import normalise_text
 from logmap.urls.site import Site
+
+SAMPLED_MATCHES = 500
 
 _GLOB_PART = re.compile(r"(\*+|\?|\[!?[^\]\[]+\])")
 _DIFFERS_IN_POLARS = re.compile(r"\{,|\[.*(\[[^:]|&&|--|~~).*\]|\\[<>]")
@@ -98,3 +100,26 @@ def is_filtered_out(settings: RuleSettings, site: Site, ignore_case: bool) -> pl
     dropped = first_match(cases, site.url_of(pl.col("path")))
     dropped |= matches_any(settings.exclude, site, flags)
     return dropped | ~matches_any(settings.only, site, flags) if settings.only else dropped
+
+
+def idle_globs(globs: Sequence[str], paths: pl.Series, site: Site, ignore_case: bool) -> list[str]:
+    """The globs that match none of a site's paths.
+
+    One search finds what any of them matches. Each is tried alone only on a sample of that, and
+    those that fail search again together.
+    """
+    flags, idle = "(?i)" if ignore_case else "", list(dict.fromkeys(globs))
+    rows = paths.to_frame("path")
+
+    def is_found(glob: str) -> pl.Expr:
+        text = pl.col("path" if glob.startswith("/") else "url")
+        return text.str.contains(flags + _glob_regex(glob, "")).any()
+
+    while idle and len(rows := rows.filter(computed(rows, matches_any(idle, site, flags)))):
+        step = len(rows) // SAMPLED_MATCHES + 1
+        some = rows.gather_every(step).with_columns(url=site.url_of(pl.col("path")))
+        found = some.select(is_found(glob).alias(str(n)) for n, glob in enumerate(idle)).row(0)
+        idle = [glob for glob, has_match in zip(idle, found, strict=True) if not has_match]
+        if step == 1:
+            break
+    return idle

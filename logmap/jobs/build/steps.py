@@ -1,6 +1,6 @@
 """The steps of one site's build: gather its pages, choose among them, and publish."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from operator import or_
 from pathlib import Path
@@ -10,11 +10,12 @@ from urllib.parse import quote
 import polars as pl
 
 from logmap.config.commands import BuildSettings
+from logmap.config.settings import RuleSettings
 from logmap.errors import LogmapError
 from logmap.files.tables import write_table
 from logmap.pages import explain
 from logmap.pages.choose import choose, is_listed, rank
-from logmap.pages.filters import is_filtered_out
+from logmap.pages.filters import idle_globs, is_filtered_out
 from logmap.pages.frame import Origin, came_from, page_frame
 from logmap.pages.server import Server
 from logmap.progress import Progress
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 
 ROBOTS = "robots"
 """The state's table of the last robots.txt that was fetched."""
+GLOBS_SHOWN = 5
 UNVERIFIED = "A log can't prove a page public, and none was fetched to see (--verify)."
 UNPROVEN = "A log can't prove a page public, and no robots.txt was read (--robots, --verify)."
 
@@ -163,10 +165,23 @@ class SiteBuild:
         summary.urls = len(listed)
         summary.left_out = explain.left_out(pages)
         summary.top_pages = explain.top_pages(listed, server.site)
+        summary.notes += _about_idle_globs(self._settings.rules, pages, server)
         if self._settings.printing.verbose:
             summary.extensions = explain.extensions(listed)
         if asked is not None:
             summary.explanation = explain.explain(pages, server, asked)
+
+
+def _about_idle_globs(rules: RuleSettings, pages: pl.DataFrame, server: Server) -> Iterator[str]:
+    """Name the globs that match nothing, since a mistyped one publishes what it was to hide."""
+    for flag, globs in ("--exclude", rules.exclude), ("--only", rules.only):
+        if not globs:
+            continue
+        paths = pages["path"].filter(pages["path"].str.starts_with("/"))
+        if idle := idle_globs(globs, paths, server.site, server.ignores_case):
+            named = ", ".join(f"'{glob}'" for glob in idle[:GLOBS_SHOWN])
+            more = f" and {len(idle) - GLOBS_SHOWN:,} more" if idle[GLOBS_SHOWN:] else ""
+            yield f"No URL matches {flag} {named}{more}. A glob must match a whole path or URL."
 
 
 def _about_robots(robots: Robots | None, site: Site, sitemap: str) -> list[str]:
