@@ -103,3 +103,15 @@ def test_a_file_name_that_is_not_utf_8_is_spelled_out():
     file = {"path": "caf\udce9.log", "lines": 1, "bad_lines": 0, "format": "Combined"}
     rows = archive.files(SimpleNamespace(facts=SimpleNamespace(files=[file])))
     assert rows.kept["path"].to_list() == [r"caf\udce9.log"]
+
+
+@pytest.mark.parametrize(
+    ("proxied", "header", "is_noted"),
+    [(90, "", True), (10, "", False), (90, ' "198.51.100.9"', False)],
+)
+def test_the_totals_say_when_visitors_are_cloudflares_servers(proxied, header, is_noted):
+    clients = [f"172.70.{n}.1" if n < proxied else f"203.0.113.{n}" for n in range(100)]
+    agent = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
+    log = write_log("a.log", [line("/", client=each, agent=agent) + header for each in clients])
+    (totals,) = logmap.profile(log, panel="totals").panels
+    assert ("Cloudflare" in totals.note) == is_noted

@@ -21,11 +21,16 @@ from logmap.report.tables import URLS, profile_table, table_by_keys
 from logmap.report.view import Need, View
 from logmap.report.wording import spell_step
 from logmap.traffic.agents import BOTS, Kind
+from logmap.traffic.networks import is_cloudflare
 from logmap.traffic.plan import merge_rows
 from logmap.traffic.sketches import DISTINCT_ERROR, RarerClients, count_distinct, registers
 
 MAX_POINTS = 200
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+BEHIND_CLOUDFLARE = (
+    "Most addresses are Cloudflare's, so visitors and clients are its servers, not people. "
+    "To count people, log the CF-Connecting-IP or X-Forwarded-For header."
+)
 
 _WEEK = 7 * 24
 _STEPS = (1, 6, 24, _WEEK)
@@ -39,7 +44,10 @@ requests, outcome, hour = pl.col("requests"), pl.col("outcome"), pl.col("hour")
 def _as_registers(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.drop_nulls("client")
     uncounted = pl.lit(0, pl.Int64).alias("requests")  # Most lines were left out.
-    return merge_rows([rows.with_columns(*registers(rows["client"]), uncounted).drop("client")])
+    rows = rows.with_columns(
+        *registers(rows["client"]), uncounted, is_cloudflare=is_cloudflare(pl.col("client"))
+    )
+    return merge_rows([rows.drop("client")])
 
 
 def _with_hours(rows: pl.DataFrame) -> pl.DataFrame:
@@ -156,7 +164,20 @@ def without_strays(hours: pl.DataFrame) -> pl.DataFrame:
 )
 def totals(view: View) -> Rows:
     before = _figures(view.earlier) if view.earlier else None
-    return Rows([_figures(view)], 1, f"Times are {view.facts.zone}.", before=before)
+    caveat = f" {BEHIND_CLOUDFLARE}" if _is_behind_cloudflare(view) else ""
+    return Rows([_figures(view)], 1, f"Times are {view.facts.zone}.{caveat}", before=before)
+
+
+def _is_behind_cloudflare(view: View) -> bool:
+    """Whether most addresses are Cloudflare's. Those that top a register are a fair sample."""
+    if not (view.can_slice(VISITORS) and len(sketch := view.table(VISITORS))):
+        return False
+    if not sketch["is_cloudflare"].any():
+        return False
+    rank = pl.col("rank")
+    known = sketch.filter(~pl.col("kind").is_in(BOTS), pl.col("is_cloudflare").is_not_null())
+    tops = known.filter(rank == rank.max().over("register"))
+    return 2 * int(tops["is_cloudflare"].sum()) > len(tops)
 
 
 def _figures(view: View) -> Row:
