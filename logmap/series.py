@@ -9,21 +9,28 @@ import polars as pl
 from logmap.threads import map_ahead
 
 FIXED_AT_ONCE = 50_000
+FEW_ROWS = 20_000
+"""For fewer, Polars' streaming engine takes longer to start than it saves."""
 
 Regex = str | tuple[str, ...]
 """A regex, or its alternatives. A literal or an ending is found several times faster alone."""
 
 
+def collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
+    """The result of a query over so many rows, by the engine that suits them."""
+    return query.collect(engine="in-memory" if rows < FEW_ROWS else "auto")
+
+
 def computed(rows: pl.DataFrame, expression: pl.Expr) -> pl.Series:
     """An expression's values. A lazy frame uses all cores, and leaves constant columns unspread."""
-    return rows.lazy().select(expression).collect().to_series()
+    return collected(rows.lazy().select(expression), len(rows)).to_series()
 
 
 def with_computed(
     rows: pl.DataFrame, *columns: pl.Expr, **named: pl.Expr | bool | str
 ) -> pl.DataFrame:
     """As `with_columns`, which would copy all of a frame that is in several chunks."""
-    return rows.lazy().with_columns(*columns, **named).collect()
+    return collected(rows.lazy().with_columns(*columns, **named), len(rows))
 
 
 def with_series(rows: pl.DataFrame, **columns: pl.Series) -> pl.DataFrame:
@@ -35,8 +42,8 @@ def with_series(rows: pl.DataFrame, **columns: pl.Series) -> pl.DataFrame:
 def rows_where(rows: pl.DataFrame, test: pl.Series | pl.Expr) -> pl.DataFrame:
     """As `filter`, but constant columns, and long runs of rows that stay, aren't copied."""
     if isinstance(test, pl.Expr):
-        return rows.lazy().filter(test).collect()
-    return with_series(rows, mask=test).lazy().filter("mask").drop("mask").collect()
+        return collected(rows.lazy().filter(test), len(rows))
+    return collected(with_series(rows, mask=test).lazy().filter("mask").drop("mask"), len(rows))
 
 
 def mask_of(places: pl.Series, length: int) -> pl.Series:
@@ -64,6 +71,8 @@ def fix_matching(
     values: pl.Series, regex: Regex, fix: Callable[[pl.Series], pl.Series]
 ) -> pl.Series:
     """Apply a costly fix only to the values that match, which are usually few."""
+    if values.null_count() == len(values):
+        return values
     return fix_at(values, places_of(values, regex), fix)
 
 

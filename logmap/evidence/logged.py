@@ -8,7 +8,8 @@ import polars as pl
 from logmap.evidence.page_table import SERVED, Answer, answered
 from logmap.pages import vocabulary as words
 from logmap.pages.assets import is_asset
-from logmap.pages.screen import is_plain
+from logmap.pages.frame import is_single
+from logmap.pages.screen import is_screened
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import any_of
 from logmap.series import mask_of, merge_repeats, rows_where
@@ -81,13 +82,17 @@ class Logged:
 
     @classmethod
     def gather(cls, rows: pl.DataFrame, server: Server) -> "Logged":
-        """`rows` have `url`, `is_plain`, and `is_at_home` if host and scheme are the site's own."""
+        """`rows` also have a `url`, `is_screened`, `is_single` and `is_at_home`.
+
+        A row is at home if its host and scheme are the site's own.
+        """
         served = (
             rows.lazy()
             .filter(answered(*SERVED))
             .select(
                 url,
-                is_plain,
+                is_screened,
+                is_single,
                 *_OF_A_SERVED_URL,
                 hits=pl.col("requests") * answered(Answer.HIT, Answer.LOGGED_IN_HIT),
                 size=smallest_size,
@@ -96,7 +101,7 @@ class Logged:
             )
             .collect()
         )
-        served = merge_repeats(served, ["url"], _merged, alone=served["is_plain"])
+        served = merge_repeats(served, ["url"], _merged, alone=served["is_single"])
         served = served.lazy().with_row_index("row").collect()
         # The other host and scheme redirect every page, so only the site's own count against one.
         refusals = rows_where(rows, answered(*REFUSALS) & pl.col("is_at_home"))

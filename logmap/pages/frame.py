@@ -49,6 +49,7 @@ _COUNT = Column(pl.Int64, 0, pl.Expr.sum)
 _EARLIEST = Column(pl.Int64, None, pl.Expr.min)
 _LATEST = Column(pl.Int64, None, pl.Expr.max)
 _FLAG = Column(pl.Boolean, False, pl.Expr.any)
+_ASSURANCE = Column(pl.Boolean, False, pl.Expr.all)
 
 
 def _first_given(column: pl.Expr) -> pl.Expr:
@@ -57,7 +58,8 @@ def _first_given(column: pl.Expr) -> pl.Expr:
 
 COLUMNS = {
     "sources": Column(bits_for(Origin), 0, pl.Expr.bitwise_or),
-    "is_plain": Column(pl.Boolean, False, pl.Expr.all),
+    "is_screened": _ASSURANCE,
+    "is_single": _ASSURANCE,
     "lastmod": Column(pl.String, None, _first_given),
     # What the owner states.
     "changefreq": Column(pl.Enum(CHANGE_FREQUENCIES), None, _first_given),
@@ -127,6 +129,8 @@ def came_from(origin: Origin) -> pl.Expr:
 
 
 is_stated = came_from(STATED)
+is_single = pl.col("is_single")
+"""Whether a row is known to be the only one of its source for its URL."""
 
 
 def merged_columns(pages: pl.DataFrame) -> list[pl.Expr]:
@@ -142,5 +146,5 @@ def merge_pages(sources: Sequence[pl.DataFrame]) -> pl.DataFrame:
         pages,
         ["path"],
         lambda some: some.group_by("path").agg(merged_columns(pages)),
-        alone=pages["is_plain"] if len(sources) == 1 else None,
+        alone=pages["is_single"] if len(sources) == 1 else None,
     )

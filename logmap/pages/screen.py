@@ -19,8 +19,8 @@ MAX_SHARE_OF_ONE_REGEX = 0.25
 """A regex that matches more is dropped, if its kind matches over MAX_SHARE_MATCHING."""
 SAMPLED_URLS = 1000
 
-is_plain = pl.col("is_plain")
-"""Whether a row's URL is known to match none of the screen's regexes, and not to repeat.
+is_screened = pl.col("is_screened")
+"""Whether a row's URL is known to match none of the screen's regexes.
 
 A screen may drop any regex to suit a site, so only its own methods may skip a search by this.
 """
@@ -28,14 +28,14 @@ A screen may drop any regex to suit a site, so only its own methods may skip a s
 
 @dataclass(frozen=True)
 class Screen:
-    """Regexes that the rows marked `is_plain` are known not to match."""
+    """Regexes that the rows marked `is_screened` are known not to match."""
 
     regexes: frozenset[str] = frozenset()
 
     def sift(self, urls: pl.Series) -> tuple["Screen", pl.Series]:
         """The part of the screen that suits these URLs, and whether each matches none of it.
 
-        What most of a site's URLs have, such as a wiki's capitals, would leave none plain.
+        What most of a site's URLs have, such as a wiki's capitals, would let none pass.
         """
         if urls.count() < MIN_URLS or not self.regexes:
             return Screen(), pl.repeat(False, len(urls), eager=True)
@@ -56,9 +56,9 @@ class Screen:
         One that the screen lacks is searched for in every row, so no match is ever lost.
         """
         urls, known = rows[column], [each for each in regexes if each in self.regexes]
-        if not (known and "is_plain" in rows.columns and rows["is_plain"].any()):
+        if not (known and "is_screened" in rows.columns and rows["is_screened"].any()):
             return places_of(urls, either(regexes))
-        rest = ~rows["is_plain"]
+        rest = ~rows["is_screened"]
         places = rest.arg_true().filter(matching(urls.filter(rest), either(known)))
         if unknown := [each for each in regexes if each not in known]:
             return pl.concat([places, places_of(urls, either(unknown))]).unique().sort()

@@ -33,7 +33,7 @@ PLATFORMS = (
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(len(PLATFORMS)))
-def test_setting_plain_urls_aside_changes_no_verdict(verdicts, monkeypatch, seed):
+def test_setting_screened_urls_aside_changes_no_verdict(verdicts, monkeypatch, seed):
     pick = random.Random(seed)
     targets = [
         f"{pick.choice(FOLDERS)}p{pick.randrange(60)}{pick.choice(ENDINGS)}" for _ in range(900)
@@ -77,8 +77,10 @@ def test_a_platform_is_recognised_where_most_urls_are_its_signs(verdicts, monkey
     assert found["/badges"] == "not_content"
 
 
-def test_a_regex_that_the_screen_lacks_is_searched_for_in_plain_urls_too():
-    rows = pl.DataFrame({"url": ["/a", "/b", "/c", "/ab"], "is_plain": [False, True, True, False]})
+def test_a_regex_that_the_screen_lacks_is_searched_for_in_screened_urls_too():
+    rows = pl.DataFrame(
+        {"url": ["/a", "/b", "/c", "/ab"], "is_screened": [False, True, True, False]}
+    )
     assert Screen(frozenset("a")).places(rows, "url", "a").to_list() == [0, 3]
     assert Screen(frozenset("a")).places(rows, "url", "a", "b").to_list() == [0, 1, 3]
 

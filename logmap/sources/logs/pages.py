@@ -23,9 +23,9 @@ from logmap.evidence.weigh import searched_in_weighing, weigh
 from logmap.evidence.write_table import WRITES
 from logmap.pages.choose import is_listed, searched_in_choosing
 from logmap.pages.evidence import is_doubted
-from logmap.pages.frame import Origin, page_frame
+from logmap.pages.frame import Origin, is_single, page_frame
 from logmap.pages.platforms import PLATFORMS, any_sign
-from logmap.pages.screen import Screen, is_plain
+from logmap.pages.screen import Screen, is_screened
 from logmap.pages.server import Server
 from logmap.reading.one_site import SiteCounts
 from logmap.series import (
@@ -80,9 +80,9 @@ def _own_pages(counts: Counts, site: Site, keep_query: Sequence[str], screen: Sc
     learned = learn_parameters(counts.table(PAGES), keep_query)
     keep = [*keep_query, *learned]
     rows, screen = _spelled(counts.take(PAGES), keep, site, screen)
-    # With the plain pages in one run, a filter that keeps them all needn't copy them.
-    plain, rest = take_apart(rows, computed(rows, is_plain & answered(*SERVED)))
-    rows = pl.concat([plain, rest])
+    # With the usual pages in one run, a filter that keeps them all needn't copy them.
+    usual, rest = take_apart(rows, computed(rows, is_screened & is_single & answered(*SERVED)))
+    rows = pl.concat([usual, rest])
     platforms = platforms_in(screen.rows(rows, "url", _SIGNS))
     server = Server(
         site, bool(rows["ignores_case"].any()), platforms, tuple(learned), screen=screen
@@ -118,24 +118,23 @@ def _other_hosts_pages(counts: Counts, site: Site, keep_query: Sequence[str]) ->
 def _spelled(
     rows: pl.DataFrame, keep: Sequence[str], site: Site, screen: Screen
 ) -> tuple[pl.DataFrame, Screen]:
-    """The rows that have a path, with their `url` in normal form, `is_plain` and `is_at_home`.
+    """The rows that have a path, with their `url` in normal form and what `Logged` needs to know.
 
-    Also returns the part of the screen that the plain rows passed.
+    Also returns the part of the screen that the screened rows passed.
     """
     rows = with_kept_queries(rows, keep)
     if not (has_path := rows["path"].str.starts_with("/").fill_null(False)).all():
         rows = rows_where(rows, has_path)
     screen, has_passed = screen.sift(rows["path"].set(rows["query"].is_not_null(), None))
-    rows = with_series(rows, is_plain=has_passed)
+    rows = with_series(rows, is_screened=has_passed)
     abnormal = screen.places(rows, "path", ABNORMAL_PATH)
     paths = fix_at(rows["path"], abnormal, normalise_paths)
     # The screen saw these under their old spelling.
-    rows = with_series(rows, path=paths, is_plain=has_passed & ~mask_of(abnormal, len(rows)))
+    rows = with_series(rows, path=paths, is_screened=has_passed & ~mask_of(abnormal, len(rows)))
     has_queries = rows["query"].null_count() < len(rows)
     urls = computed(rows, url_of_row) if has_queries else paths
-    if has_passed.any():
-        rows = with_series(rows, is_plain=rows["is_plain"] & ~may_repeat(urls))
-    return with_computed(with_series(rows, url=urls), is_at_home=_is_at_home(rows, site)), screen
+    rows = with_series(rows, url=urls, is_single=~may_repeat(urls))
+    return with_computed(rows, is_at_home=_is_at_home(rows, site)), screen
 
 
 def _is_at_home(rows: pl.DataFrame, site: Site) -> pl.Expr:
@@ -169,7 +168,8 @@ def _as_pages(rows: pl.DataFrame, served: pl.DataFrame, refusals: pl.DataFrame) 
     for_pages = served.lazy().select(
         "hits",
         "evidence",
-        "is_plain",
+        is_screened,
+        is_single,
         path="url",
         served="is_counted",
         served_to_strangers="is_anonymous",
@@ -178,6 +178,7 @@ def _as_pages(rows: pl.DataFrame, served: pl.DataFrame, refusals: pl.DataFrame) 
         last_public=pl.when(~pl.col("has_insiders") & ~is_doubted, "is_anonymous").then("last"),
     )
     against = refusals.lazy().select(
+        is_screened,
         path="url",
         first_missing=_time("first", Answer.MISSING),
         last_missing=_time("last", Answer.MISSING),
@@ -194,6 +195,7 @@ def _as_pages(rows: pl.DataFrame, served: pl.DataFrame, refusals: pl.DataFrame) 
         rows.lazy()
         .filter(~answered(*SERVED), ~(answered(*REFUSALS) & pl.col("is_at_home")))
         .select(
+            is_screened,
             path="url",
             served_with_query=answered(Answer.OTHER_QUERY, Answer.SORTED_LISTING),
             sorted_as_listing=_count(Answer.SORTED_LISTING),
