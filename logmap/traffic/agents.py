@@ -75,8 +75,12 @@ _PLAIN_TEXT = re.compile(r"(?:[^\\.^$*+?()\[\]{}|]++|\\[^\w\\])++")
 _LIST_OF_BOTS = "crawleruseragents/crawler-user-agents.json"
 _CRAWLER_TAGS = ("search-engine", "ai-crawler", "seo", "archiver", "academic")
 """Of the bots that find pages by their links. Others are sent to a page, or run by its owner."""
-_SENT = r"(?i)read-aloud|-user\b|preview|inspectiontool|xenu|screaming frog|sitebulb|httrack"
-"""Such others, that have one of those tags."""
+_SENT = r"""(?ix) -user\b | preview | snippet | favicon | read-aloud | assist | notebooklm
+    | deep-research | google-?(safety|site-verif|structured|inspection|docs|apps-script)
+    | (apis|appengine)-google | validator | link.?check | xenu | screaming.frog | sitebulb
+    | httrack | archivebox | linkace | zotero | ia_archiver
+"""
+"""Such others, that have one of those tags. The last fetched what a toolbar's users had opened."""
 
 
 @cache
