@@ -55,8 +55,15 @@ class Block(NamedTuple):
 
     def keep(self, rows: Integers, fields: tuple[Field, ...]) -> "Block":
         """The block with only these rows, moved to its start in place."""
-        copy_cells(self.cells, rows, np.array(fields, np.int64), self.cells, 0)
-        return self._replace(size=len(rows))
+        return self._copied(rows, fields, self.cells)
+
+    def some(self, rows: Integers, fields: tuple[Field, ...]) -> "Block":
+        """A block of only these rows, which leaves this one as it is."""
+        return self._copied(rows, fields, np.empty((len(Field), len(rows)), np.int64))
+
+    def _copied(self, rows: Integers, fields: tuple[Field, ...], cells: Integers) -> "Block":
+        copy_cells(self.cells, rows, np.array(fields, np.int64), cells, 0)
+        return self._replace(cells=cells, size=len(rows))
 
 
 class Refused(NamedTuple):

@@ -22,9 +22,7 @@ from logmap.logs.frames import MANY_VALUED, Coder, is_number, to_frames
 from logmap.logs.layout import Dialect
 from logmap.logs.pieces import Piece
 from logmap.logs.reader import Block
-from logmap.logs.scanner.copying import copy_cells
 from logmap.logs.scanner.dictionary import grown
-from logmap.logs.scanner.machine import Integers
 from logmap.traffic.columns import FILE, file_of, logged_columns, with_derived
 from logmap.traffic.wildcards import Wildcards
 
@@ -89,15 +87,10 @@ class UrlSieve:
             return _with_only(block, self._judge(block, None) == PASSES, self._fields)
         passes, is_unsure = self._wildcards.judge(block)
         if self._query_matters and len(lines := lines_with_length(block, Field.QUERY, 1)):
-            is_unsure[lines] |= self._query_matters(self._some(block, lines), None) == PASSES
+            is_unsure[lines] |= self._query_matters(block.some(lines, self._tested), None) == PASSES
         if len(lines := np.flatnonzero(is_unsure)):
-            passes[lines] = self._judge(self._some(block, lines), None) == PASSES
+            passes[lines] = self._judge(block.some(lines, self._tested), None) == PASSES
         return _with_only(block, passes, self._fields)
-
-    def _some(self, block: Block, lines: Integers) -> Block:
-        cells = np.empty((len(Field), len(lines)), np.int64)
-        copy_cells(block.cells, lines, np.array(self._tested, np.int64), cells, 0)
-        return block._replace(cells=cells, size=len(lines))
 
 
 def _with_only(block: Block, passes: NDArray[np.bool_], fields: tuple[Field, ...]) -> Block:

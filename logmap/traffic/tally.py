@@ -16,8 +16,8 @@ from logmap.logs.account import Account
 from logmap.logs.fields import Field
 from logmap.logs.layout import Dialect
 from logmap.logs.pieces import Piece, fetched
+from logmap.logs.query_values import ValueDropper
 from logmap.logs.reader import Block, Reader
-from logmap.logs.scanner.dictionary import ValueDropper
 from logmap.traffic.counter import Counters
 from logmap.traffic.plan import Plan, Table, keys_first, merge_rows
 from logmap.traffic.sieve import Sieve, UrlSieve
@@ -121,7 +121,7 @@ class Tallier:
         if self._sieve and not (block := self._sieve.apply(block)).size:
             return
         if self._values and Field.QUERY in plan.fields:
-            self._values.apply(block.data, block.cells[Field.QUERY, : block.size], block.spare)
+            self._values.apply(block)
         if self._url_sieve and not (block := self._url_sieve.apply(block)).size:
             return
         if dialect not in self._counters:

@@ -24,8 +24,8 @@ from logmap.logs.formats.detect import detect
 from logmap.logs.formats.given import compile_given
 from logmap.logs.formats.successor import Successor
 from logmap.logs.frames import to_frames
+from logmap.logs.query_values import ValueDropper
 from logmap.logs.reader import Reader
-from logmap.logs.scanner.dictionary import ValueDropper
 from logmap.logs.scanner.machine import PADDING
 from logmap.traffic.counter import Counters
 from tests.support.layouts import random_log
@@ -98,9 +98,7 @@ def one_round(rng):
 
     narrow, plan, counters = Account(), page_plan(no_bots=True), {}
     for block in Reader(50_000).blocks(io.BytesIO(content), format, plan.fields, narrow):
-        ValueDropper(plan.query_values).apply(
-            block.data, block.cells[Field.QUERY, : block.size], block.spare
-        )
+        ValueDropper(plan.query_values).apply(block)
         dialect = block.dialect
         counters.setdefault(dialect, Counters(plan.tables, dialect, Groups())).add(block)
     assert narrow == whole

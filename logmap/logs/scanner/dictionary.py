@@ -1,7 +1,6 @@
 """Give each distinct value, or combination of values, a small number."""
 
 import secrets
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,8 +13,6 @@ from logmap.logs.scanner.digests import FINGERPRINT_SEEDS, fingerprint
 from logmap.logs.scanner.endings import WHOLE
 from logmap.logs.scanner.hash_table import CACHE_LINE, IDENTITY_WORDS, LENGTH_BITS
 from logmap.logs.scanner.machine import PADDING, Bytes, Integers
-from logmap.logs.scanner.selection import select_by_length
-from logmap.logs.scanner.targets import drop_values
 from logmap.series import from_arrow
 
 _NUMBER_TAG = 128
@@ -213,18 +210,3 @@ class Dictionary:
             text = np.empty(offsets[-1] + PADDING, np.uint8)
             hash_table.recall(self._entries, first, tag, offsets, text)
         return text[: offsets[-1]], offsets, parents
-
-
-class ValueDropper:
-    """Empties the values of query parameters, so that unique ones can't fill a dictionary."""
-
-    def __init__(self, kept_names: Iterable[str]) -> None:
-        names = [name.encode() for name in kept_names]
-        self._names = np.frombuffer(bytearray(b"".join(names) + bytes(PADDING)), np.uint8)
-        lengths = np.array([len(name) for name in names], np.int64)
-        self._spans = (lengths.cumsum() - lengths) << 32 | lengths
-
-    def apply(self, data: Bytes, queries: Integers, spare: int) -> None:
-        lines = np.empty_like(queries)
-        lines = lines[: select_by_length(queries, 1, LENGTH_BITS, lines)]
-        drop_values(data, queries, lines, self._names, self._spans, spare)
