@@ -1,12 +1,19 @@
-"""Count a log once when it is given twice, as while logrotate is compressing it."""
+"""Count a request once when it is in two logs, as while logrotate compresses one, or in Plesk's."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
 from logmap.files.streams import read_up_to
+from logmap.logs.formats.text import TextFormat
 from logmap.logs.survey import Log, Survey
 
 COMPARED_BYTES = 1 << 18
+
+_PLESK_LOG = re.compile(
+    r"(?P<folder>.*[/\\]|)(?P<proxy>proxy_)?(?P<log>access(_ssl)?_log)"
+    r"(\.(?P<stage>processed|stat|webstat))?(?P<rotation>[.-][\d-]+)?(\.(gz|zst|bz2|xz))?"
+)
 
 
 def without_copies(found: Survey) -> Survey:
@@ -56,3 +63,39 @@ def _contained(log: Log, other: Log) -> Log | None:
                 if other_part.startswith(part):
                     return log
                 return other if part.startswith(other_part) else None
+
+
+def with_each_request_once(found: Survey) -> Survey:
+    """Leave out what Plesk logs twice: its statistics' copies, and Apache's lines for files.
+
+    Each night Plesk appends `access_log` and `proxy_access_log` to `access_log.processed`.
+    """
+    names = {
+        log.source: name
+        for log in found.logs
+        if "access_" in log.source.name and (name := _PLESK_LOG.fullmatch(log.source.name))
+    }
+    fronts = {
+        name.group("folder", "log", "rotation"): source
+        for source, name in names.items()
+        if name["proxy"] and not name["stage"] and source.can_reread
+    }
+    with_nginx = {folder for folder, _, _ in fronts}
+    processed = {it.group("folder", "log") for it in names.values() if it["stage"] == "processed"}
+    if not (fronts or processed):
+        return found
+    from logmap.logs.formats.behind_nginx import BehindNginx, seems_proxied
+
+    logs, skipped = [], dict(found.skipped)
+    for log in found.logs:
+        name, format = names.get(log.source), log.format
+        if name and not name["proxy"] and isinstance(format, TextFormat) and log.source.can_reread:
+            if name["stage"] in ("stat", "webstat") and name.group("folder", "log") in processed:
+                skipped[log.source.name] = "Plesk's copy for its statistics"
+                continue
+            front = None if name["stage"] else fronts.get(name.group("folder", "log", "rotation"))
+            has_nginx = name["folder"] in with_nginx or seems_proxied(log.first_lines)
+            if front or (name["stage"] and has_nginx):
+                format = BehindNginx(format.lines, format.envelopes, log=log.source, front=front)
+        logs.append(replace(log, format=format, has_repeats=format is not log.format))
+    return replace(found, logs=logs, skipped=skipped)

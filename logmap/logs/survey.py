@@ -52,6 +52,8 @@ class Log:
     """Whether to leave a last line with no newline for later."""
     is_presumed: bool = False
     """Whether it wasn't looked at, and is taken to be like the files beside it."""
+    has_repeats: bool = False
+    """Whether its format leaves out lines whose requests another server logged too."""
 
     @property
     def is_empty(self) -> bool:

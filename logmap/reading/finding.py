@@ -10,7 +10,7 @@ from logmap.config.settings import ReadSettings
 from logmap.errors import InputError, LogmapError
 from logmap.files.listing import Listed, list_files
 from logmap.files.source import Source
-from logmap.logs.copies import without_copies
+from logmap.logs.copies import with_each_request_once, without_copies
 from logmap.logs.formats.given import compile_given
 from logmap.logs.survey import Survey, survey
 from logmap.urls.site import Site, is_public_host
@@ -45,6 +45,7 @@ def find_logs(
     """The logs among some inputs, each once. Only `count_logs` checks what is presumed of them."""
     given = compile_given(log_format) if log_format else None
     found = without_copies(survey(files_of(inputs), given, is_finished, may_presume))
+    found = with_each_request_once(found)
     if inputs and not (found.logs or found.finished):
         causes = (f"{name} is {why}." for name, why in found.skipped.items())
         names = ", ".join(each.path for each in inputs)

@@ -280,6 +280,14 @@ class LogSet:
                 "$uri is the path after rewrites, which may not be one that visitors ask for. "
                 "Log $request_uri instead."
             )
+        if repeats := sum(
+            account.lines - account.requests - account.bad_lines
+            for log, account in self.accounts.items()
+            if log.has_repeats
+        ):
+            summary.notes.append(
+                f"Plesk logs a static file twice, so {repeats:,} of Apache's lines count as blank."
+            )
         if no_bots and (
             log := next((it for it in counted if not it.format.has(Field.AGENT)), None)
         ):
