@@ -8,6 +8,7 @@ site's host in the group's path.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from logmap.config.entries import Input
@@ -17,6 +18,7 @@ from logmap.files.source import container_of
 from logmap.logs.survey import Log
 from logmap.reading.finding import files_by_name
 from logmap.reading.guess import SiteGuess
+from logmap.reading.moves import End, after_any_move
 from logmap.reading.samples import evidence_in, parsed
 from logmap.state.facts import EARLIER
 from logmap.traffic.tenants import Tenant, group_of
@@ -24,6 +26,8 @@ from logmap.urls.site import Site
 
 ENOUGH_GROUPS = 200
 """If the largest this many show one site at most, the rest are its files under random names."""
+GROUPS_OF_A_SITE = 8
+"""The ends of only this many are looked at. Plesk keeps six logs for a site."""
 
 _DOTTED_NAME = re.compile(r"[a-z0-9-]+(?:\.[a-z0-9-]+)+")
 
@@ -58,13 +62,50 @@ class LogGroups:
     def evidence(self) -> SiteGuess | None:
         """All the sites that a sample of the logs shows, with the reason for the largest's."""
         sites: dict[str, Site] = {}
-        for site in (
-            *(site for evidence in self._sampled.values() for site in evidence.candidates),
-            *(site for claimed in self.claimed.values() for site in claimed),
-        ):
+        for site in (*self._contenders(), *(it for its in self.claimed.values() for it in its)):
             sites.setdefault(site.bare_host, site)
         first = next(iter(self._sampled.values()), SiteGuess([], "named by the logs' path"))
-        return first._replace(candidates=list(sites.values())) if sites else None
+        guess = first._replace(candidates=list(sites.values()))
+        return self.up_to_date(guess) if len(sites) == 1 else guess if sites else None
+
+    def _contenders(self) -> list[Site]:
+        """The sites that a sample shows, less the first one's aliases and hosts with no site."""
+        shown = {group: evidence.candidates for group, evidence in self._sampled.items()}
+        sites = [site for its in shown.values() for site in its]
+        if len(set(_hosts(sites))) <= 1:
+            return sites
+        from logmap.reading.rivals import is_hosters_name, is_placeholder, rivals_in_sample
+
+        if self.has_public_hosts() and shown[""][1:]:
+            busiest, known = shown[""][0], {site.bare_host: site for site in shown[""]}
+            rivals = rivals_in_sample(busiest.bare_host, self.logs[""])
+            shown[""] = [busiest, *(known.get(it, replace(busiest, host=it)) for it in rivals)]
+            sites = [site for its in shown.values() for site in its]
+
+        def is_rival(site: Site) -> bool:
+            is_logged = self.has_public_hosts() and site in shown[""]
+            yields = is_hosters_name(site.host) and not is_hosters_name(sites[0].host)
+            return site.bare_host != sites[0].bare_host and (is_logged or not yields)
+
+        rival_logs = [self.logs[group] for group, its in shown.items() if any(map(is_rival, its))]
+        if rival_logs and (
+            is_placeholder(self.logs[next(iter(shown))]) or not all(map(is_placeholder, rival_logs))
+        ):
+            return sites
+        return sites[:1]
+
+    def up_to_date(self, guess: SiteGuess) -> SiteGuess:
+        """A guess of one site, with the scheme and the `www.` of its latest requests."""
+        ends = [
+            self._ends[group]
+            for group, evidence in self._sampled.items()
+            if not group or guess.site.bare_host in _hosts(evidence.candidates)
+        ]
+        return after_any_move(guess, ends[:GROUPS_OF_A_SITE])
+
+    @cached_property
+    def _ends(self) -> dict[str, End]:
+        return {group: End(self.logs[group]) for group in self._sampled}
 
     @cached_property
     def claimed(self) -> dict[str, list[Site]]:

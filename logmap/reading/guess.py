@@ -1,6 +1,7 @@
 """Settle the base URL of a run for one site. This loads no scanner, since it may have no logs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from logmap.config.commands import BuildSettings
@@ -67,6 +68,9 @@ def _guess(evidence: SiteGuess, output: Output, inputs: str) -> SiteGuess:
             raise UnknownSiteError(f"The {inputs} don't show which site this is.", [])
         case [site] if previous in (None, site):
             return evidence
+        case [site] if previous and previous == replace(site, scheme="https"):
+            # Where both schemes are served, the last lines favour now one and now the other.
+            return evidence._replace(candidates=[previous], why=f"as in the existing {output.name}")
         case [site] if previous:
             problem = f"The {inputs} point to {site}, but {output.address} lists {previous}."
             problem += " To keep that file, pass another -o."

@@ -120,8 +120,12 @@ class LoggedSites:
             found |= new & {*with_logs, *real_hosts(self._counts)}
         return sorted(host for host in found if parsed(f"https://{host}"))
 
+    def base_url(self, host: str) -> SiteGuess:
+        """The base URL that the logs now show for a bare host."""
+        return self._groups.up_to_date(self._evidence[host])
+
     @cached_property
-    def evidence(self) -> dict[str, SiteGuess]:
+    def _evidence(self) -> dict[str, SiteGuess]:
         """The base URL that the logs show for each bare host. The served rows need a `scheme`."""
         found = {
             site.bare_host: SiteGuess([site], "the site of its logs")

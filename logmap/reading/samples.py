@@ -26,6 +26,7 @@ BY_FAR = 3
 
 _COLUMNS = ("site", "host", "scheme", "path", "status", "referrer")
 host, path = pl.col("host"), pl.col("path")
+is_served = pl.col("status").is_in([200, 206, 304])
 
 
 def sample(logs: Sequence[Log], columns: Sequence[str], size: int) -> pl.DataFrame:
@@ -81,8 +82,7 @@ def referrals_in(logs: Sequence[Log]) -> pl.DataFrame:
 
 
 def _served(logs: Sequence[Log], size: int) -> pl.DataFrame:
-    served = sample(logs, _COLUMNS, size).filter(pl.col("status").is_in([200, 206, 304]))
-    return served.with_columns(requests=1)
+    return sample(logs, _COLUMNS, size).filter(is_served).with_columns(requests=1)
 
 
 def _referrals(served: pl.DataFrame) -> pl.DataFrame:

@@ -138,4 +138,4 @@ def _base_url(
     if previous:
         return SiteGuess([previous], f"the site of the existing {output.name}")
     assert logged
-    return logged.evidence[host]
+    return logged.base_url(host)

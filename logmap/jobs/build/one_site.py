@@ -78,6 +78,11 @@ def _count(
     progress.start("Choosing pages")
     if counts.other_hosts and settled.is_from_hosts:  # The sample may have missed a site.
         is_only_home = not served_hosts(counts.own, beyond_home=True)
-        if others := served_hosts(counts.other_hosts, beyond_home=not is_only_home):
+        others = list(served_hosts(counts.other_hosts, beyond_home=not is_only_home))
+        if others and not is_only_home:
+            from logmap.reading.rivals import rivals_in_count
+
+            others = rivals_in_count(site.bare_host, others, counts.own, counts.other_hosts)
+        if others:
             raise several_sites("logs", [site, *(Site(site.scheme, it, "", "/") for it in others)])
     return counts
