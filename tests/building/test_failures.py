@@ -93,7 +93,8 @@ def test_what_precedes_the_damage_can_be_used(cli, fails):
 def test_a_file_that_is_not_an_access_log(fails, cli, content, cause):
     fails("old.log", write("logs/other", content), saying=cause)
     write_log("logs/access.log", LINES)
-    assert cause in cli("build", "logs", "--base-url", BASE, "--json").json["skipped"]["logs/other"]
+    skipped = cli("build", "logs", "--base-url", BASE, "--json").json["skipped"]["logs/other"]
+    assert skipped == "not an access log" if cause == "line 1" else cause in skipped
 
 
 def test_no_pages(fails):
