@@ -150,6 +150,7 @@ class LogSet:
         eager = tuple(table for table in plan.tables if not (table.is_lazy and self.can_reread))
         first = count_logs(self._found, task._replace(plan=replace(plan, tables=eager)))
         self._account_for(first)
+        self._found = first.found
         tallies = {table.name: first.tally for table in eager}
 
         def tally_with(name: str) -> Tally:

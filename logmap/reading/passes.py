@@ -50,6 +50,8 @@ class Pass(NamedTuple):
     tally: Tally
     accounts: list[tuple[Log, Account]]
     skipped: dict[str, str]
+    found: Survey
+    """The survey that held, which is a new one if the given one didn't."""
 
 
 def until_unchanged(attempt: Callable[[], Result]) -> Result:
@@ -71,7 +73,7 @@ def count_logs(found: Survey, task: Task) -> Pass:
         return counted
     piped = count_once(Survey(pipes), task)
     tally = merge([counted.tally, piped.tally])
-    return Pass(tally, counted.accounts + piped.accounts, counted.skipped | piped.skipped)
+    return Pass(tally, counted.accounts + piped.accounts, counted.skipped | piped.skipped, found)
 
 
 def _count_as_surveyed(found: Survey, task: Task) -> Pass | None:
@@ -92,7 +94,8 @@ def count_once(found: Survey, task: Task) -> Pass:
     accounts = {log.source: Account() for log in logs}
     for piece in sorted(tally.accounts, key=lambda piece: piece.start):
         accounts[piece.source].extend(tally.accounts[piece])
-    return Pass(tally, [(log, accounts[log.source]) for log in logs], found.skipped | unwanted)
+    of_logs = [(log, accounts[log.source]) for log in logs]
+    return Pass(tally, of_logs, found.skipped | unwanted, found)
 
 
 def _tally(logs: Iterable[Log], task: Task) -> Tally:

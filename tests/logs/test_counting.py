@@ -20,11 +20,12 @@ from hypothesis import strategies as st
 import logmap
 from bench import make_logs
 from logmap.config.entries import Input
-from logmap.config.settings import ReadSettings
+from logmap.config.settings import NightlySettings, ReadSettings
 from logmap.evidence.page_table import PAGES, page_plan
 from logmap.logs import pieces, reader
 from logmap.reading import passes
 from logmap.reading.finding import find_logs
+from logmap.reading.logset import LogSet
 from logmap.traffic import counter, seen, tally
 from tests.support.helpers import (
     BASE,
@@ -263,6 +264,17 @@ def test_among_many_small_files_an_odd_one_is_noticed(verdicts, odd_one):
     }[odd_one]
     write("logs/log.101.gz", odd)
     assert verdicts(logs="logs") == {"/a": 199 * 50 + hits}
+
+
+def test_a_wrong_presumption_costs_one_pass_and_not_one_for_each_count(monkeypatch):
+    for number in range(120):
+        write_log(f"logs/log.{number:03}", [line("/a", hours=number)])
+    write("logs/log.101", "Dear reader,\n")
+    counted, count = [], passes.tally_on_threads
+    monkeypatch.setattr(passes, "tally_on_threads", lambda *it: counted.append(1) or count(*it))
+    logs = LogSet(ReadSettings(logs=(Input("logs"),)), NightlySettings())
+    totals = [logs.count(page_plan()).table(PAGES)["requests"].sum() for _ in range(2)]
+    assert (totals, len(counted)) == ([119, 119], 3)
 
 
 @pytest.mark.slow

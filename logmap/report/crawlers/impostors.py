@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from logmap.errors import InputError
+from logmap.logs.fields import Field
 from logmap.logs.frames import to_frames
 from logmap.logs.reader import Block
 from logmap.logs.scanner.machine import Integers
@@ -61,8 +62,7 @@ def _false_lines(block: Block, ranges: tuple[Ranges, ...]) -> Integers:
     if lines.is_empty():
         return verdicts
     places = lines.to_numpy()
-    some = block._replace(cells=block.cells.take(places, axis=1), size=len(places))
-    [claims] = to_frames([some], ["agent", "client"])
+    [claims] = to_frames([block.some(places, (Field.AGENT, Field.CLIENT))], ["agent", "client"])
     crawlers = {agent: _crawler_of(agent) for agent in claims["agent"].unique()}
     is_claimed, is_real = np.zeros((2, len(places)), np.bool_)
     for each in ranges:
