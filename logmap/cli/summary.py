@@ -10,10 +10,15 @@ from logmap.cli.terminal import console, count
 from logmap.pages.rules import REASONS
 from logmap.printable import printable
 from logmap.results import Explanation, Exported, Page, ReadSummary, Summaries, Summary
+from logmap.urls.queries import ROUTE, UNNAMED
 
 SKIPPED_SHOWN = 2
 ORPHANS_SHOWN = 3
 LABEL_WIDTH = 10
+_MADE_UP_NAMES = {
+    UNNAMED: f"{UNNAMED} for a value without a name, as in ?FrontPage",
+    ROUTE: f"{ROUTE} for a route, as in ?/forum/7",
+}
 
 
 def print_facts(facts: Iterable[tuple[str, str]]) -> None:
@@ -91,7 +96,9 @@ def _print_site(summary: Summary, verbose: bool) -> None:
     if summary.other_hosts:
         notes.insert(0, f"The logs also name {', '.join(summary.other_hosts)}.")
     if summary.parameters:
-        names = ", ".join(f"{name} ({total:,})" for name, total in summary.parameters.items())
+        names = ", ".join(
+            f"{_parameter(name)} ({total:,})" for name, total in summary.parameters.items()
+        )
         notes.insert(0, f"Requests ignored for a parameter (--keep-query): {names}")
     _print_notes(notes)
     if verbose:
@@ -166,7 +173,12 @@ def _window(summary: Summary) -> Iterator[tuple[str, str]]:
 
 def _learned(summary: Summary) -> Iterator[tuple[str, str]]:
     if names := summary.learned_parameters:
-        yield "Learned", f"parameters that name pages: {', '.join(names)}"
+        yield "Learned", f"parameters that name pages: {', '.join(map(_parameter, names))}"
+
+
+def _parameter(name: str) -> str:
+    """A parameter's name, explained if logmap made the name up."""
+    return _MADE_UP_NAMES.get(name, name)
 
 
 def _written(summary: Summary) -> tuple[str, str]:

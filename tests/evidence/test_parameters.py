@@ -167,3 +167,9 @@ def test_labels_without_a_name_on_many_pages_are_not_learned(verdicts):
     pages = [f"/{topic}-{n}" for topic in TOPICS for n in range(3)]
     labelled = [f"{page}?{label}" for page in pages for label in TOPICS[:10]]
     assert listed(verdicts(*public_site([*pages, *labelled]))) == {"/", *pages}
+
+
+def test_the_summary_explains_a_parameter_without_a_name(verdicts, cli):
+    verdicts(*public_site([f"/wiki.pl?{topic}" for topic in TOPICS]))
+    out = cli("build", "access.log", "--base-url", BASE).out
+    assert "name pages: (unnamed) for a value without a name, as in ?FrontPage" in out
