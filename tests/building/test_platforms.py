@@ -189,7 +189,7 @@ CASES = {
     },
     "phpBB": {
         "sign": "/forum/styles/prosilver/template/forum_fn.js",
-        "not_content": "/ucp.php /phpBB3/posting.php?f=2 /app.php/feed/news /viewtopic.php?f=2",
+        "not_content": "/ucp.php /phpBB3/posting.php?f=2 /app.php/feed/news /viewtopic.php?f=2 /viewtopic.php?p=31 /viewtopic.php?f=2&p=31",
         "uploads": "/download/file.php",
         "content": "/viewtopic.php?f=2&t=5 /viewforum.php?f=2",
     },
@@ -207,7 +207,7 @@ CASES = {
     },
     "vBulletin": {
         "sign": "/forums/clientscript/vbulletin_global.js",
-        "not_content": "/forums/admincp/ /newreply.php?t=4 /archive/index.php/t-4.html",
+        "not_content": "/forums/admincp/ /newreply.php?t=4 /archive/index.php/t-4.html /showthread.php?p=31",
         "uploads": "/attachment.php",
         "content": "/showthread.php?t=4 /forumdisplay.php?f=2",
     },
@@ -283,6 +283,16 @@ CASES = {
         "sign": "/dist/core-common.js",
         "back_office": "/index.php/apps/files/ /settings/user /remote.php/dav/files/ann/a.pdf",
         "not_content": "/s/AbC123dEf456GhI /index.php/login /status.php",
+    },
+    "Open Journal Systems": {
+        "sign": "/lib/pkp/styles/common.css",
+        "not_content": "/index.php/ferns/rt/context/7/0/2 /index.php/ferns/help/view/user /ferns/user/register /index.php/ferns/editor/submission/4",
+        "content": "/index.php/ferns/article/view/7 /index.php/ferns/issue/archive /index.php/ferns/about/submissions /ferns/information/authors",
+    },
+    "osTicket": {
+        "sign": "/support/css/osticket.css",
+        "not_content": "/support/scp/ /support/view.php /support/account.php /support/tickets.php?id=4",
+        "content": "/support/ /support/open.php /support/kb/faq.php?id=2",
     },
     "Plesk": {"sign": "/plesk-stat/", "not_content": "/plesk-stat/webstat/ /webstat-ssl/"},
     "cPanel": {"sign": "/cpanel", "not_content": "/cgi-sys/defaultwebpage.cgi"},

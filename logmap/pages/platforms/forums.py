@@ -23,6 +23,7 @@ PHPBB = Platform(
         *folders(r"app\.php/(feed|help|cron|user|post) adm/index\.php"),
         *sections("adm"),
         r"/viewtopic\.php(\?f=[0-9]+)?$",  # What is left of a link to one post.
+        r"/viewtopic\.php\?(.*&)?p=",
     ),
     uploads=scripts("download/file"),
 )
@@ -77,6 +78,7 @@ VBULLETIN = Platform(
             cron image archive/index
         """),
         *folders("admincp modcp"),
+        r"/showthread\.php\?(.*&)?p=",
     ),
     uploads=scripts("attachment"),
 )

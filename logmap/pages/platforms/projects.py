@@ -145,4 +145,32 @@ FOSSIL = Platform(
     titles=words(r"/doc/[^/]+/[^?]*\.(md|markdown|wiki)$"),
 )
 
-PLATFORMS = (GITEA, GITLAB, REDMINE, TRAC, FOSSIL, NEXTCLOUD)
+OJS = Platform(
+    "Open Journal Systems",
+    signs=words(r"/lib/pkp/(js|styles|lib|templates)/ /\$\$\$call\$\$\$/page/page/css"),
+    not_content=(
+        *between(
+            r"/index\.php/[^/?]+/",
+            """
+            login user search help rt notification comment gateway oai api stats admin manager
+            management editor copyeditor proofreader reviewer author submissions? workflow
+            """,
+            END,
+        ),
+        *folders(r"""
+            \$\$\$call\$\$\$ citationstylelanguage rtadmin sectionEditor layoutEditor
+            authorDashboard user/(register|setLocale)
+        """),
+    ),
+)
+
+OSTICKET = Platform(
+    "osTicket",
+    signs=words(r"/(js|css)/osticket\.(js|css) /scp/(autocron|tickets)\.php"),
+    not_content=(
+        *folders("scp"),
+        *scripts("account profile pwreset view tickets logo file ajax offline"),
+    ),
+)
+
+PLATFORMS = (GITEA, GITLAB, REDMINE, TRAC, FOSSIL, NEXTCLOUD, OJS, OSTICKET)
