@@ -4,13 +4,28 @@ from collections.abc import Callable
 
 import polars as pl
 
-from logmap.evidence.logged import NOTHING_FOUND, Logged, found, is_probe, largest, size
+from logmap.evidence.coverage import is_well_crawled
+from logmap.evidence.logged import (
+    NOTHING_FOUND,
+    Logged,
+    found,
+    is_crawled,
+    is_page,
+    is_probe,
+    is_uncrawled,
+    largest,
+    size,
+)
 from logmap.evidence.page_table import Answer, answered
+from logmap.evidence.sizes import BAND, count_near
+from logmap.pages.evidence import Evidence, is_doubted
 from logmap.pages.spelling import page_keys
 from logmap.pages.vocabulary import PROBES
+from logmap.traffic.measures import latest_size
 
 MIN_PRODUCTS = 3
 LIKE_A_PROBE = 0.1
+MAX_SHARE_LIKE_HOME = 0.2
 
 
 def like_probes(logged: Logged, probes: pl.DataFrame) -> pl.DataFrame:
@@ -20,11 +35,45 @@ def like_probes(logged: Logged, probes: pl.DataFrame) -> pl.DataFrame:
         return probes.clear()
     if served <= _products(logged.refusals.filter(answered(Answer.MISSING), is_probe)):
         return probes.clear()
-    least, most = probes.select(size.min(), largest.max()).row(0)
-    if least is None:
+    if probes["size"].is_null().all():
         return logged.served
-    is_alike = (largest >= least * (1 - LIKE_A_PROBE)) & (size <= most * (1 + LIKE_A_PROBE))
-    return logged.served.filter(is_alike.fill_null(True))
+    return logged.matching(_has_a_size_of(probes, LIKE_A_PROBE) | size.is_null())
+
+
+def _has_a_size_of(rows: pl.DataFrame, share: float) -> pl.Expr:
+    sizes = pl.concat(rows.select(size, largest)).drop_nulls().unique()
+    return pl.any_horizontal(count_near(sizes, each, share) > 0 for each in (size, largest))
+
+
+def judge_shells(
+    logged: Logged, alike: pl.DataFrame, probes: pl.DataFrame, referrers: Callable[[], pl.Series]
+) -> pl.DataFrame:
+    """The evidence against the witnessed URLs that were answered as any URL is.
+
+    An app's shell loads its scripts under a typo or a private route too, and so is a referrer.
+    So is an error page, which unlike a shell differs from the home page.
+    """
+    rows = alike.filter(~is_doubted)
+    if rows.is_empty():
+        return NOTHING_FOUND
+    is_error_page, is_the_answer = _differ_from_home(logged, probes), _has_a_size_of(probes, BAND)
+    if is_error_page:
+        rows = rows.filter(~is_crawled | is_the_answer | size.is_null())
+    unknown = unreferred(rows, referrers, Evidence.CATCH_ALL.of())
+    real = rows.filter(is_page).join(unknown, "row", "anti")
+    if is_well_crawled(real):
+        shells = real.filter(is_uncrawled)
+    elif is_error_page and logged.has_crawlers:
+        shells = real.filter(is_uncrawled, is_the_answer)
+    else:
+        shells = real.clear()
+    return pl.concat([unknown, found(shells, Evidence.SHELL.of())])
+
+
+def _differ_from_home(logged: Logged, probes: pl.DataFrame) -> bool:
+    home = logged.among(pl.Series([logged.home])).select(size, largest=latest_size).drop_nulls()
+    share_alike = probes.select(_has_a_size_of(home, LIKE_A_PROBE).mean()).item()
+    return len(home) > 0 and share_alike is not None and share_alike < MAX_SHARE_LIKE_HOME
 
 
 def unreferred(

@@ -1,4 +1,4 @@
-"""Find what gives a reader nothing: an empty answer, or a cron job's URL."""
+"""Find what gives a reader nothing: an empty answer, a cron job's URL or a form's target."""
 
 import polars as pl
 
@@ -7,7 +7,9 @@ from logmap.evidence.logged import (
     Logged,
     found,
     hits,
+    is_linked,
     is_page,
+    is_uncrawled,
     largest,
     size,
     url,
@@ -23,6 +25,8 @@ ADDRESSES_OF_A_PROGRAM = 2
 HITS_OF_A_MONITOR = 100
 """It polls from many addresses, and may have a password."""
 NO_PAGE_BYTES = 150
+FRAGMENT_BYTES = 400
+TIMES_A_FRAGMENT = 3
 MAX_REFUSAL_BYTES = 600
 TIMES_A_REFUSAL = 10
 MIN_BLANK_PAGES = 2
@@ -35,6 +39,10 @@ def judge_endpoints(logged: Logged) -> pl.DataFrame:
     is_empty = (largest == 0) | (largest < NO_PAGE_BYTES) & (
         largest.quantile(0.8) > 10 * NO_PAGE_BYTES
     )
+    # A frame or a form's reply has a line or two. So has an app's shell, but then so has its home.
+    is_empty |= (largest < FRAGMENT_BYTES) & (
+        largest * TIMES_A_FRAGMENT < size.filter(url == logged.home).min()
+    ).fill_null(False)
     is_empty &= logged.sizes_vary
     has_readers = has_seen(~Seen.LINK)
     is_polled = (hits >= HITS_OF_A_PROGRAM) & ~has_readers & (has_readers.mean() > 0.5)
@@ -45,6 +53,14 @@ def judge_endpoints(logged: Logged) -> pl.DataFrame:
     rows = rows.filter(pl.col("is_empty") | is_one_program)
     evidence = pl.when("is_empty").then(Evidence.EMPTY.of()).otherwise(Evidence.PROGRAM.of())
     return found(rows, evidence)
+
+
+def judge_form_targets(logged: Logged, writes: pl.DataFrame) -> pl.DataFrame:
+    """The evidence against URLs that are mostly posted to, and that no link or crawler led to."""
+    posts = writes.group_by(url="path").agg(posts=pl.sum("requests"))
+    rows = logged.among(posts["url"]).join(posts, "url")
+    rows = rows.filter(pl.col("posts") > hits, is_uncrawled, ~is_linked)
+    return found(rows.filter(len(rows) > 0 and logged.has_links), Evidence.FORM_TARGET.of())
 
 
 def judge_blank_refusals(witnessed: pl.DataFrame) -> pl.DataFrame:

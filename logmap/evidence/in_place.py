@@ -12,10 +12,11 @@ from logmap.evidence.logged import (
     is_near,
     is_uncrawled,
     largest,
+    shape,
     size,
     url,
 )
-from logmap.evidence.sizes import BAND, WIDE_BAND, count_near
+from logmap.evidence.sizes import BAND, MAX_PAGE_BYTES, WIDE_BAND, count_near, histogram, uncrowded
 from logmap.evidence.toolbars import has_toolbar
 from logmap.pages.evidence import Evidence, is_doubted
 from logmap.traffic.measures import latest_size
@@ -32,6 +33,10 @@ MIN_CROWD = 3
 MIN_SHARE_WITH_SIGNS = 0.33
 SAME = 0.002
 """One answer's size varies by this share, if it echoes nothing."""
+ECHOED = 0.003
+"""And by this share, if it names the page."""
+TIMES_THE_KNOWN = 3
+MAX_ALIKE = 30
 
 _has_changed = largest > size * (1 + 2 * BAND)
 _has_grown = largest > size * (1 + WIDE_BAND)
@@ -42,8 +47,36 @@ _has_insiders, _is_favoured = pl.col("has_insiders"), pl.col("most_are_insiders"
 def judge_refusals_in_place(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
     """The evidence against those of the `witnessed` pages that show strangers a bare template."""
     pages = witnessed.filter(hits > 1, size.is_not_null())
-    refusing = _smallest_for_strangers(pages), _among_steady(_as_if_compressed(pages), home)
+    refusing = (
+        _smallest_for_strangers(pages),
+        _among_steady(_as_if_compressed(pages), home),
+        _like_known_refusals(witnessed),
+    )
     return pl.concat(found(rows, Evidence.BARE.of()) for rows in refusing)
+
+
+def _like_known_refusals(pages: pl.LazyFrame) -> pl.DataFrame:
+    """The pages whose smallest answer two siblings had too, which opened for insiders.
+
+    This finds a closed page that only strangers have asked for.
+    """
+    opened = pages.filter(is_uncrawled, _has_insiders, _had_more).select("row", size).collect()
+    if len(opened) > 1:
+        # Where many pages have a size, twins tell whether it is a refusal.
+        counts = histogram(pages.filter(size < MAX_PAGE_BYTES).select(size).collect()["size"])
+        rare = pl.Series(uncrowded(counts, ECHOED, MAX_ALIKE))
+        opened = opened.filter(size.is_in(rare.implode()))
+        opened = opened.filter(count_near(opened["size"], size, SAME) > 1)
+    if len(opened) <= 1:
+        return opened.clear()
+    near = pages.filter(count_near(opened["size"], size, ECHOED) > 0).collect()
+    is_known = pl.col("row").is_in(opened["row"].implode())
+    # Each run of sizes without a gap is one answer.
+    answer = (size.diff() > ECHOED * size).fill_null(False).cum_sum().over("shape")
+    rows = near.with_columns(shape).sort(size).with_columns(answer=answer)
+    is_refusal = (is_known.sum() > 1) & (pl.len() <= TIMES_THE_KNOWN * is_known.sum())
+    is_refusal &= largest.filter(is_known).max() > largest.filter(is_known).min() * (1 + WIDE_BAND)
+    return rows.filter(is_refusal.over("shape", "answer"))
 
 
 def _smallest_for_strangers(pages: pl.LazyFrame) -> pl.DataFrame:

@@ -175,8 +175,8 @@ def _has_pages(logged: Logged) -> pl.Expr:
 
 
 def _has_only_common_words(rows: pl.DataFrame) -> pl.Expr:
-    """Whether a query adds only numbers to text that others confirm, as in `page=item&id=3`."""
-    text = (url + "&").str.replace_all("=[0-9]{1,9}&", "=&")
+    """Whether a URL adds only numbers to text that others confirm: `page=item&id=3`, `item/3`."""
+    text = (url + "&").str.replace_all("[=/?][0-9]{1,9}/?&", "=&")
     return hits.sum().over(text) >= MIN_SIBLINGS
 
 

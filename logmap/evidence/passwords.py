@@ -18,13 +18,14 @@ from logmap.evidence.logged import (
 from logmap.evidence.sizes import WIDE_BAND, count_near
 from logmap.pages import vocabulary as words
 from logmap.pages.evidence import Evidence, is_doubted
+from logmap.series import with_computed
 
 SAME = 0.005
 """One form's size varies by this share, since it stands below each page's title."""
 MAX_POSTED_PAGES = 10_000
 """A site that has more takes comments or orders on every page."""
 MIN_SIBLINGS = 5
-MAX_SHARE_OF_SIBLINGS_SIZE = 0.8
+MAX_SHARE_OF_SIBLINGS_SIZE = 0.9
 MAX_TIMES_THE_TEXT = 1.5
 
 _has_changed = largest > size * (1 + 4 * SAME)
@@ -40,10 +41,10 @@ def judge_password_forms(logged: Logged, writes: pl.DataFrame, pages: pl.LazyFra
     posted = posts.select(url.unique()).filter(~url.str.contains(_OTHER_FORM))["url"]
     if not 0 < len(posted) <= MAX_POSTED_PAGES:
         return NOTHING_FOUND
-    pages = pages.select(
-        "row", url, size, largest, "evidence", is_posted=url.is_in(posted.implode())
-    )
+    pages = pages.select("row", url, size, largest, "evidence", "has_insiders")
     rows = pages.drop_nulls("size").collect()
+    posted = pl.concat([posted, _smallest_of_scripts(rows, posted)])
+    rows = with_computed(rows, is_posted=url.is_in(posted.implode()))
     own = rows.filter("is_posted")
     opened = own.filter(largest > size * (1 + WIDE_BAND))
     if own.filter(_has_changed).is_empty():
@@ -52,6 +53,15 @@ def judge_password_forms(logged: Logged, writes: pl.DataFrame, pages: pl.LazyFra
     forms = forms.filter(forms <= rows.select(_most_of_a_form).item())
     has_the_form = count_near(forms, size, SAME) + count_near(forms, largest, SAME) > 0
     return found(own.filter(has_the_form), Evidence.PASSWORD.of())
+
+
+def _smallest_of_scripts(rows: pl.DataFrame, posted: pl.Series) -> pl.Series:
+    """The URL that a form may belong to, for each script that is `posted` to without its query."""
+    grown = rows.lazy().filter("has_insiders", largest > size * (1 + WIDE_BAND))
+    opened = grown.filter(url.str.contains("?", literal=True)).select(url, size).collect()
+    script = url.str.extract(r"^([^?]*)\?")
+    opened = opened.filter(script.is_in(posted.implode())).sort(size, url)
+    return opened.filter(script.is_first_distinct())["url"]
 
 
 def _shared(own: pl.DataFrame, all_sizes: pl.Series) -> pl.Series:

@@ -7,22 +7,35 @@ from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
     found,
+    is_crawled,
     is_linked,
     is_page,
     is_probe,
     is_uncrawled,
+    url,
     visitor_count,
     visitors_of_rows,
 )
 from logmap.evidence.page_table import Answer, answered
-from logmap.pages.evidence import Evidence
+from logmap.logs.scanner.adding import SAMPLE_SIZE
+from logmap.pages.answers import DAY
+from logmap.pages.evidence import Evidence, is_doubted
 from logmap.pages.vocabulary import GUESSES, any_of
+from logmap.series import mask_of, rows_where
 from logmap.traffic.measures import latest_visitor
+from logmap.traffic.seen import Seen, has_seen
 
 MIN_PROBES = 3
 MAX_SHARE_GUESSED = 0.1
 """An address that alone saw more of the site is a proxy's, or copies the site."""
+TIME_TO_BE_FOUND = 3 * DAY
+MIN_FOUND_BOTH_WAYS = 2
+MAX_SHARE_MISSED = 1 / 3
+MAX_SHARE_OF_REAL_STRAYS = 0.25
+STRAYS_TO_A_CRAWLED_PAGE = 2
 
+_SHORT_NAME = r"(?i)^[^?]*/[a-z]+[0-9]?([_-][a-z]+)?(/|\.[a-z]+)?$"
+"""A word or two, which anyone may guess. A title or a number comes from a feed or a sitemap."""
 GUESSED_FOLDER = f"(?i)^(/[a-z]{{2}})?/{any_of(GUESSES)}/?$"
 
 
@@ -47,3 +60,29 @@ def judge_guessed_folders(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     if lone.is_empty() or not is_well_crawled(logged.sample.filter(is_page)):
         return NOTHING_FOUND
     return found(lone, Evidence.UNCONFIRMED.of())
+
+
+def judge_strays(witnessed: pl.DataFrame, no_pages: pl.Series) -> pl.DataFrame:
+    """The evidence against the pages that no link and no crawler led to. `no_pages` are rows.
+
+    Links and crawlers find pages independently. So the numbers that each of them missed tell how
+    many real pages both have missed. Far more than that are guesses, typos and forms' scripts.
+    """
+    is_open = ~is_doubted & ~pl.lit(mask_of(no_pages, len(witnessed)))
+    both, only_linked, only_crawled, end = witnessed.select(
+        both=(is_open & is_linked & is_crawled).sum(),
+        only_linked=(is_open & is_linked & is_uncrawled).sum(),
+        only_crawled=(is_open & ~is_linked & is_crawled).sum(),
+        end=pl.max("last"),
+    ).row(0)
+    if both < MIN_FOUND_BOTH_WAYS or only_linked > MAX_SHARE_MISSED * both:
+        return NOTHING_FOUND
+    unfound = rows_where(witnessed, is_open & ~is_linked & is_uncrawled)
+    real = (only_linked + 0.5) * (only_crawled + 0.5) / (both + 0.5)
+    most = STRAYS_TO_A_CRAWLED_PAGE * (both + only_crawled)
+    if not real / MAX_SHARE_OF_REAL_STRAYS <= len(unfound) <= most:
+        return NOTHING_FOUND
+    has_a_crowd = has_seen(Seen.PERSON) & (visitor_count == SAMPLE_SIZE)
+    strays = unfound.filter(~has_a_crowd, pl.col("first") < end - TIME_TO_BE_FOUND)
+    strays = strays.filter(url.str.contains(_SHORT_NAME))
+    return found(strays, Evidence.STRAY.of())

@@ -62,6 +62,14 @@ def crowded_bands(counts: Integers, at_least: int, width: float) -> list[tuple[i
     return [(int(each[0]), int(each[-1])) for each in members]
 
 
+def uncrowded(counts: Integers, share: float, at_most: int) -> Integers:
+    """The sizes that occur, and that so many at most are within this share of."""
+    present, up_to = np.flatnonzero(counts), np.pad(counts, (1, 0)).cumsum()
+    margin = (present * share).astype(int)
+    alike = up_to[np.minimum(present + margin + 1, len(counts))] - up_to[present - margin]
+    return np.extract(alike <= at_most, present)
+
+
 def _fullest_first(places: Integers, counts: Integers) -> Integers:
     return places[np.argsort(-counts[places], kind="stable")]
 

@@ -89,6 +89,17 @@ class Twins:
         is_homes = self._least in (*home["size"], *home["largest"])
         return self._are_telling and (is_homes or _share(self.rows, is_probe) > 0)
 
+    def below_one_of_them(self) -> pl.DataFrame:
+        """The twins such as `/page/css/`, if `/page` is one too and most are like that.
+
+        That is a script without its extension, which answers whatever follows its name.
+        """
+        if not self._are_telling or self.variety < FEW:
+            return self.rows.clear()
+        top = self.rows.select(url.sort_by(url.str.len_bytes(), url).first()).item().rstrip("/")
+        below = self.rows.filter(url.str.starts_with(f"{top}/"), url != f"{top}/")
+        return below if top and len(below) * 2 > len(self.rows) else below.clear()
+
     def like_the_front_page(self) -> pl.DataFrame:
         """The copies of a front page whose size drifts, if the twins are some of them.
 

@@ -9,9 +9,14 @@ import polars as pl
 
 from logmap.evidence.aliases import LONG_FORM, TAB, judge_long_forms, judge_second_paths, judge_tabs
 from logmap.evidence.areas import with_closed_items
-from logmap.evidence.catch_all import like_probes, unreferred
-from logmap.evidence.coverage import is_well_crawled
-from logmap.evidence.endpoints import judge_blank_refusals, judge_endpoints, past_an_error
+from logmap.evidence.catch_all import judge_shells, like_probes, unreferred
+from logmap.evidence.courtesy import COURTESY_PAGE, courtesy_pages, is_excused, vouch_for
+from logmap.evidence.endpoints import (
+    judge_blank_refusals,
+    judge_endpoints,
+    judge_form_targets,
+    past_an_error,
+)
 from logmap.evidence.events import Events, find_events
 from logmap.evidence.in_place import judge_refusals_in_place
 from logmap.evidence.insiders import find_insiders, telling_names
@@ -22,7 +27,6 @@ from logmap.evidence.logged import (
     is_document,
     is_page,
     is_probe,
-    is_uncrawled,
     url,
 )
 from logmap.evidence.maintenance import Maintenance, find_maintenance
@@ -33,7 +37,12 @@ from logmap.evidence.open_ended import (
     judge_open_ended,
 )
 from logmap.evidence.passwords import judge_password_forms
-from logmap.evidence.scanners import GUESSED_FOLDER, judge_guessed_folders, judge_guesses
+from logmap.evidence.scanners import (
+    GUESSED_FOLDER,
+    judge_guessed_folders,
+    judge_guesses,
+    judge_strays,
+)
 from logmap.evidence.tokens import MAY_HOLD_TOKEN, judge_tokens
 from logmap.evidence.toolbars import with_toolbars
 from logmap.evidence.twins import find_twins
@@ -56,7 +65,7 @@ class Weighed(NamedTuple):
 def searched_in_weighing(server: Server) -> tuple[str, ...]:
     """The regexes that `weigh` looks for in every URL. It is only faster for those listed here."""
     names = OPEN_ENDED, LONG_FORM, TAB, CAPITAL, MAY_HOLD_TOKEN, PROBE, GUESSED_FOLDER
-    return *names, *telling_names(server), *MAY_BE_NO_PAGE
+    return *names, COURTESY_PAGE, *telling_names(server), *MAY_BE_NO_PAGE
 
 
 def weigh(
@@ -75,7 +84,11 @@ def weigh(
     # Most tests are too short to fill two cores.
     insiders = aside(lambda: find_insiders(logged, writes, named(*telling)))
     on_their_own = aside(
-        lambda: [judge_tokens(logged, named(MAY_HOLD_TOKEN)), judge_endpoints(logged)]
+        lambda: [
+            judge_tokens(logged, named(MAY_HOLD_TOKEN)),
+            judge_endpoints(logged),
+            judge_form_targets(logged, writes),
+        ]
     )
     made_up = pl.concat(
         [
@@ -87,6 +100,8 @@ def weigh(
         ]
     )
     seen = witnessed(logged, insiders.result(), made_up["row"])
+    courtesies = courtesy_pages(logged, seen)
+    seen = _with_evidence(seen, vouch_for(courtesies))
     files = named(*MAY_BE_NO_PAGE).lazy().filter(~is_page | is_document).collect()
     no_pages = pl.concat([made_up["row"], files["row"]])
     stock, maintenance = _judge_sizes(logged, writes, seen, no_pages, referrers)
@@ -96,7 +111,7 @@ def weigh(
     alike = like_probes(logged, probes)
     doubts = pl.concat(
         [
-            _judge_shells(seen[alike["row"]].filter(~is_doubted), referrers),
+            judge_shells(logged, seen[alike["row"]], probes, referrers),
             made_up,
             stock,
             *on_their_own.result(),
@@ -104,22 +119,23 @@ def weigh(
             judge_guesses(logged),
             judge_guessed_folders(logged, named(GUESSED_FOLDER)),
         ]
-    ).unique("row", keep="first")
-    is_open = computed(seen, ~is_doubted & (url != logged.home))
-    evidence = seen["evidence"].scatter(*doubts.filter(is_open.gather(doubts["row"])))
-    served = with_closed_items(with_series(seen, evidence=evidence))
+    )
+    doubts = doubts.filter(~is_excused(courtesies)).unique("row", keep="first")
+    served = with_closed_items(_with_doubts(seen, doubts, logged.home))
+    served = _with_doubts(served, judge_strays(served, no_pages), logged.home)
     return Weighed(served, events, maintenance, answers_anything=not alike.is_empty())
 
 
-def _judge_shells(rows: pl.DataFrame, referrers: Callable[[], pl.Series]) -> pl.DataFrame:
-    """The evidence against URLs that were answered as any URL is.
+def _with_doubts(served: pl.DataFrame, doubts: pl.DataFrame, home: str) -> pl.DataFrame:
+    """Set this evidence, but not for the home page, nor where there is a doubt already."""
+    if doubts.is_empty():
+        return served
+    is_open = computed(served, ~is_doubted & (url != home))
+    return _with_evidence(served, doubts.filter(is_open.gather(doubts["row"])))
 
-    An app's shell loads its scripts under a typo or a private route too, and so is a referrer.
-    """
-    unknown = unreferred(rows, referrers, Evidence.CATCH_ALL.of())
-    real = rows.filter(is_page).join(unknown, "row", "anti")
-    shells = real.filter(is_uncrawled) if is_well_crawled(real) else real.clear()
-    return pl.concat([unknown, found(shells, Evidence.SHELL.of())])
+
+def _with_evidence(served: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
+    return with_series(served, evidence=served["evidence"].scatter(*findings))
 
 
 def _judge_sizes(
@@ -144,6 +160,7 @@ def _judge_sizes(
         else:
             rows = twins.without_content() if twins.are_stock else twins.like_the_front_page()
             doubts.append(found(twins.with_spellings(rows), as_twin))
+        doubts.append(found(twins.with_spellings(twins.below_one_of_them()), as_twin))
     for period in periods:
         pages = pages.filter(~period.holds_smallest_answer)
     closed = (

@@ -26,6 +26,7 @@ from logmap.evidence.logged import (
     visitors_of_rows,
 )
 from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
+from logmap.evidence.receipts import receipts
 from logmap.pages.answers import MIN_SHARE_DENIED
 from logmap.pages.evidence import Evidence
 from logmap.pages.vocabulary import PRIVATE_AREAS, any_of
@@ -55,7 +56,7 @@ class _Inside(NamedTuple):
     visitors: pl.Series
     """The known insiders, and those whom their pages give away."""
     pages: pl.DataFrame
-    """For each `row`: `closed`, `is_near_closed`, `stands_out` and `is_missed`."""
+    """For each `row`: `closed`, `is_near_closed`, `stands_out`, `is_receipt` and `is_missed`."""
     is_well_visited: bool
 
 
@@ -85,6 +86,7 @@ def witnessed(logged: Logged, known: Insiders, made_up: pl.Series) -> pl.DataFra
         (pl.lit(known.are_hidden), Evidence.SHARED_ADDRESS.of()),
         (are_few & inside.is_well_visited, Evidence.FEW_STRANGERS.of(strangers)),
         (pl.col("is_missed"), Evidence.UNCRAWLED.of()),
+        (pl.col("is_receipt"), Evidence.RECEIPT.of()),
     )
     verdicts = (pl.when(case).then(evidence) for case, evidence in cases)
     rows = rows.with_columns(pl.coalesce(*verdicts, Evidence.STRANGERS.of(strangers)))
@@ -102,8 +104,9 @@ def _find_inside(logged: Logged, known: Insiders, made_up: pl.Series) -> _Inside
     pages, is_real = logged.pages.with_columns(refuses=refuses), ~_is_among(made_up)
     # Many suspects who are innocent would hide what the few insiders show.
     groups = [known.suspects] + [known.visitors] * (0 < len(known.visitors) < len(known.suspects))
-    hidden = pl.concat(standing_out(_with_counts(pages.filter(is_real), it)) for it in groups)
-    if known.visitors.is_empty() and hidden.is_empty():
+    counted = [_with_counts(pages.filter(is_real), group) for group in groups]
+    hidden, personal = pl.concat(map(standing_out, counted)), receipts(counted[0])
+    if known.visitors.is_empty() and hidden.is_empty() and personal.is_empty():
         return None
 
     by_known = _with_counts(pages, known.visitors)
@@ -123,6 +126,7 @@ def _find_inside(logged: Logged, known: Insiders, made_up: pl.Series) -> _Inside
         "closed",
         "is_near_closed",
         stands_out=_is_among(hidden["row"]),
+        is_receipt=_is_among(personal["row"]),
         is_missed=_is_among(missed["row"]),
     )
     return _Inside(widest, facts, is_well_visited)

@@ -17,6 +17,7 @@ class Evidence(IntEnum):
     STRANGERS = auto()
     NO_LOGINS = auto()
     HOME = auto()
+    MEANT_FOR_ALL = auto()
     UNRECORDED = auto()
     INSIDERS = auto()
     FEW_STRANGERS = auto()
@@ -25,6 +26,7 @@ class Evidence(IntEnum):
     CLOSED_AREA = auto()
     CLOSED_ITEM = auto()
     CLOSED_SINCE = auto()
+    RECEIPT = auto()
     BLANK = auto()
     BARE = auto()
     PASSWORD = auto()
@@ -36,8 +38,10 @@ class Evidence(IntEnum):
     COPY = auto()
     VIEW = auto()
     UNCONFIRMED = auto()
+    STRAY = auto()
     EMPTY = auto()
     PROGRAM = auto()
+    FORM_TARGET = auto()
     SITE_MOVED = auto()
 
     def of(self, count: pl.Expr | int = 0) -> pl.Expr:
@@ -53,6 +57,7 @@ FOR_INSIDERS = (
     Evidence.CLOSED_AREA,
     Evidence.CLOSED_ITEM,
     Evidence.CLOSED_SINCE,
+    Evidence.RECEIPT,
     Evidence.BLANK,
     Evidence.BARE,
     Evidence.PASSWORD,
@@ -66,6 +71,7 @@ WORDS = {
     Evidence.STRANGERS: "served to {visitors} who never logged in",
     Evidence.NO_LOGINS: "served to a visitor, and the logs show no logins",
     Evidence.HOME: "the home page, which needs no witness",
+    Evidence.MEANT_FOR_ALL: "named as a page for everyone, on a site that has public pages",
     Evidence.UNRECORDED: "served on days that were counted before evidence was kept",
     Evidence.INSIDERS: "seen only by {visitors} who logged in",
     Evidence.FEW_STRANGERS: "seen by no crawler, and by only {visitors} who may not have logged in",
@@ -74,6 +80,7 @@ WORDS = {
     Evidence.CLOSED_AREA: "among {pages} that only visitors who logged in have seen",
     Evidence.CLOSED_ITEM: "seen by few, and has the number of a page that is for those who log in",
     Evidence.CLOSED_SINCE: "refused since it was public, and last seen by a visitor who logged in",
+    Evidence.RECEIPT: "one of a numbered series that a form's senders see, as tickets are",
     Evidence.BLANK: "all but empty, except for visitors who logged in",
     Evidence.BARE: "answered with a bare template, as a refusal is, though some were served more",
     Evidence.PASSWORD: "answered with a small form that is posted back to it, as a password's is",
@@ -85,8 +92,10 @@ WORDS = {
     Evidence.COPY: "answered with the size of the page that it adds to",
     Evidence.VIEW: "another view of a page that has a busier URL",
     Evidence.UNCONFIRMED: "an address that the server may answer without looking it up",
+    Evidence.STRAY: "found by no link and no crawler, where those find nearly every page",
     Evidence.EMPTY: "answered with next to nothing",
     Evidence.PROGRAM: "fetched again and again by one program, and by nobody else",
+    Evidence.FORM_TARGET: "posted to more often than fetched, and found by no link and no crawler",
     Evidence.SITE_MOVED: "last served before the whole site began to redirect",
 }
 

@@ -66,7 +66,7 @@ def looks_like(look: Look) -> pl.Expr:
 
 def _patterns(site: Site, own_files: str) -> dict[Look, str]:
     top = f"^{pl.escape_regex(site.path)}"
-    section = top + r"(index\.php/)?([a-z]{2}([_-][a-z]{2,4})?/)?((shop|store)/)?"
+    section = top + r"(index\.php/)?([a-z]{2}([_-][a-z]{2,4})?/)?((shop|store|web|webapp|public)/)?"
     script, page = any_of(words.SERVER_SCRIPTS), any_of(words.HTML, words.SERVER_SCRIPTS)
     rotated = rf"([.-][0-9]+)*(\.{any_of(words.ARCHIVES)})*"
     sensitive = (
@@ -88,9 +88,12 @@ def _patterns(site: Site, own_files: str) -> dict[Look, str]:
         rf"(\.{page})?(/|$)",
         Look.ACTION: rf"/{any_of(words.ACTIONS)}(\.{script})?(/|$)",
         Look.SENSITIVE: any_of(sensitive),
-        Look.MANGLED: r"\.(html?|php|aspx?)(%2[027]|%3[CE]|['&])|/%23|/\.\.(/|$)",
+        Look.MANGLED: r"\.(html?|php|aspx?)(%2[027]|%3[CE]|['&])|/%23|/\.\.(/|$)"
+        r"|=%22|(?-i:/undefined)$",
         Look.FORM: rf"/{words.PAGE_OF}{any_of(words.FORMS)}(\.{page})?/?$"
-        rf"|/(register|{any_of(words.EDITING_SCRIPTS)}_[a-z_]+)\.{script}$"
+        rf"|/({any_of(words.HELPING_SCRIPTS)}|{any_of(words.EDITING_SCRIPTS)}_[a-z_]+)\.{script}$"
+        rf"|/{any_of(words.PART_FOLDERS)}/{any_of(words.PARTS)}\.{page}$"
+        rf"|{section}{any_of(words.THANKS)}(\.{page}|/)?$"
         rf"|./{any_of(words.EDITS)}/?$|/{any_of(words.EDITS, words.SEARCHES)}\.{script}$"
         rf"|{section}{any_of(words.SEARCHES)}(/|$)",
         Look.MONITORING: f"{top}{any_of(words.MONITORING)}(/|$)",

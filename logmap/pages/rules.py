@@ -249,6 +249,7 @@ RULES = (
             Evidence.VIEW,
             Evidence.EMPTY,
             Evidence.PROGRAM,
+            Evidence.FORM_TARGET,
         ),
         ALLOW,
     ),
@@ -256,7 +257,7 @@ RULES = (
         "unconfirmed",
         "may be made up: the server may answer anything there",
         Stage.PUBLICATION,
-        _logs_show(Evidence.UNCONFIRMED),
+        _logs_show(Evidence.UNCONFIRMED, Evidence.STRAY),
         ALLOW,
     ),
     Rule(

@@ -42,7 +42,7 @@ DATA = _words(
 ASSETS = (PAGE_PARTS, MEDIA, ARCHIVES, SOURCE_CODE, DATA)
 
 SECRET_EXTENSIONS = _words(r"""
-    bak backup bkp old orig save sav swp swo tmp temp dist sql sqlite3? db mdb dump dmp core
+    bak backup bkp old orig save sav swp swo tmp temp part dist sql sqlite3? db mdb dump dmp core
     log access pcap pcapng cap har eml mbox pst
     key pem crt csr der p12 pfx jks keystore ppk kdbx gpg ovpn
     env ini conf cnf cfg config properties ya?ml toml tfstate tfvars lock htaccess htpasswd
@@ -120,6 +120,10 @@ PRIVATE_AREAS = _words("""
     my[_-]?(profile|orders|bookings|messages|network|friends|contacts|favou?rites|wishlist|listings)
     mi[_-]perfil mis[_-](pedidos|anuncios|datos) mon[_-]profil mes[_-](commandes|annonces)
     mein[_-]profil meine[_-](bestellungen|daten) minha[_-]conta meus[_-]pedidos mijn[_-]account
+    (area|portal|pa[i]?nel|espace|zona)[_-]?(d[eio]l?[_-]?)?(client(es?|i|s)?|alu(no|mnos?)|socios?)
+    (area|portal|pa[i]?nel|espace|zona)[_-]?(d[eo]l?[_-]?)?(franqueado|membres?|adherents?|usuarios?)
+    (area|zona)[_-]?(restrita|privada|riservata) (client|customer|member)s?[_-]?(area|portal|panel)
+    admin[_-]?(panel|area|cp|dashboard) kundenbereich mitgliederbereich
     api graphql staging preview _?drafts private internal intranet debug tmp temp backups?
 """)
 """Private as the first segment only: `/docs/admin/setup.html` is public."""
@@ -162,25 +166,61 @@ OWN_PAGES = _words("""
 PUBLIC_FORMS = _words("""
     comment contact kontakt contatt feedback enquir inquir subscri newsletter search buscar suche
     cart basket warenkorb panier carrito wishlist compare poll vote rating review like
-    ajax xmlrpc cron track beacon analytic statistic collect csp-report consent cookie
+    ajax[^/]*/?$ xmlrpc cron track beacon analytic statistic collect csp-report consent cookie
     lang currency setlang captcha webhook ping
+    [a-z]+search [a-z]*srch send[_-]?(e?mail|form) (send|mail|mailer)\\.php formmail
 """)
 """Where anyone may post, so that posting shows no login. At the start of any word of a path."""
 
-FORMS = _words("""
-    (user_?|_)?log[_-]?(in|on) sign[_-]?(in|up) forgot(ten)?([_-]?password)? lost[_-]?password
-    (reset|change)[_-]?password password[_-]?reset resetting/request
+_ROLE = "(admin|user|member|customer|client|staff|student|teacher|employee|agent|vendor|partner)s?"
+_PASSWORD = "(pass(word|wd)?|pwd|contrasena|clave|senha|passwort|wachtwoord|mat[_-]khau|usuario)"
+
+FORMS = _words(f"""
+    ({_ROLE}[_-]?|_)?(log[_-]?(in|on)|sign[_-]?(in|up))([_-]?({_ROLE}|page|form))? singup
+    {_ROLE}[_-]?regist(er|ration) regist(er|ration)[_-]?({_ROLE}|form)
+    forgot([_-][a-z]+)? forgotten recover recuperar resetting/request
+    (forg[eo]t(ten)?|lost|reset|change|recover|new)[_-]?(your[_-]|my[_-])?pass(word|wd)
+    (recuperar?|olvide|restablecer|cambiar|nueva|esqueci|redefinir|lupa|quen)[_-]?{_PASSWORD}
+    {_PASSWORD}[_/-]?(reset|recovery|vergessen|vergeten|dimenticata) esqueci[_-]minha[_-]senha
+    (mot[_-]de[_-]passe|mdp)[_-]oublie sifremi[_-]unuttum solicitar[_-]recuperacion
     resend[_-]?(activation|confirmation|verification)
-    (customer|user|member)[_-]?register admin[_-]?login
-    anmelden connexion inloggen recover[_-]?password password[_-]?recovery passwort[_-]?vergessen
-    (mot[_-]de[_-]passe|mdp)[_-]oublie (recuperar?|olvide)[_-]?(contrasena|clave|senha|password)
-    (inicio|iniciar)[_-](de[_-])?sesion ingresar registro registrarse accedi registrati
-    registrieren registreren logowanie rejestracja
+    anmelden connexion inloggen (inicio|iniciar)[_-](de[_-])?sesion ingresar acceder accedi entrar
+    logowanie prihlaseni giris([_-]yap)? masuk dang[_-]nhap vhod avtorizaci[yj]a logga[_-]in
+    registro registrarse registrati registrazione registrieren registrierung registreren cadastro
+    rejestracja registrace registraci[yj]a registrasi kayit[_-]ol uye[_-]ol dang[_-]ky
 """)
 """Forms, as the last segment or as a parameter's value."""
 
 PAGE_OF = "((page|pagina)[_-](de[_-])?)?"
 """What a form's name may begin with."""
+
+HELPING_SCRIPTS = _words(r"""
+    register subscribe \w*captcha\w* send[_-]?(e?mail|form)? mailer search\w+ \w*srch
+    header footer sidebar navbar
+""")
+"""As a script's name: it takes a form, or makes a part of other pages."""
+
+PARTS = _words("header footer sidebar navbar nav menu")
+PART_FOLDERS = _words("inc includes? partials")
+"""A file of one of those names in one of these is loaded into other pages."""
+
+THANKS = _words("""
+    thank[_-]?you([_-]?page)? gracias merci danke obrigado grazie bedankt terima[_-]kasih spasibo
+    (order|payment|booking|reservation|form|contact|registration)[_-]?(success(ful)?|confirmed|failed)
+""")
+"""As the first segment: where a form leads."""
+
+COURTESY_PAGES = _words("""
+    privacy([_-]?(policy|notice|statement))? cookies?[_-]policy (refund|return|shipping)[_-]policy
+    terms([_-](of[_-](use|service)|(and[_-])?conditions))? disclaimer imprint legal[_-]notice
+    data[_-]?protection gdpr faqs?
+    about([_-]?us)? contact([_-]?us)? impressum datenschutz(erklaerung)? agb kontakt u?e?ber[_-]uns
+    mentions[_-]legales cg[uv] a[_-]propos qui[_-]sommes[_-]nous chi[_-]siamo contatti over[_-]ons
+    politica[_-]de[_-](privacidade?|cookies) aviso[_-]legal quienes[_-]somos quem[_-]somos
+    term(in)?os([_-](de[_-]uso|y[_-]condiciones))? (sobre[_-])?nosotros contac?to
+    gizlilik([_-]politikasi)? kullanim[_-](sartlari|kosullari) hakkimizda iletisim
+""")
+"""As a whole path: what a site tells everyone about itself."""
 
 EDITING_SCRIPTS = _words("""
     add create edit delete ajout(er)? modifier supprimer agregar crear editar publicar eliminar
@@ -202,6 +242,7 @@ ACTIONS = _words("""
     [0-9]+/(delete|remove|approve|reject|cancel|like|vote) (delete|remove|approve|vote)/[0-9]+
     opt-?out/[^/]+ (newsletter|e-?mail)/confirm cache/(clear|flush) (clear|flush)[_-]?cache
     (accept|reject)[_-]?cookies abmelden deconnexion cerrar-sesion
+    (members?|users?)/[^/]+/(notifications|messages|inbox|settings|preferences|friends/requests)
 """)
 """Private as any segment: a mere request may act, or the page is one visitor's own."""
 

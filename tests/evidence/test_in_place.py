@@ -156,3 +156,23 @@ def test_a_line_that_the_home_page_answered_too_was_an_error(verdicts, struck_ho
     if struck_home:
         lines += [visit("/", 96, size=120, hours=-1), visit("/", 97, size=SIZES["/"], hours=3)]
     assert listed(verdicts(*SITE, *lines)) == {*SIZES, *(["/pegs", "/draw"] * struck_home)}
+
+
+@pytest.mark.parametrize(("contents", "verdict"), [((12_000, 15_000), "insiders"), ((12_000,), 1)])
+def test_a_topic_with_the_refusal_of_two_closed_siblings_goes_with_them(
+    verdicts, contents, verdict
+):
+    lines = [visit("/topic/9", 700, size=8495)]
+    for n, content in enumerate(contents):
+        lines += visit(f"/topic/{n}", 701, size=8500 + n), visit(f"/topic/{n}", STAFF, size=content)
+    assert verdicts(*SITE, *lines)["/topic/9"] == verdict
+
+
+def test_a_password_form_may_be_posted_to_its_script_without_the_query(verdicts):
+    forums = [crawl(f"/forum.php?id={n}", size=7500 + 400 * n) for n in range(6)]
+    locked = crawl("/forum.php?id=9", size=6500), visit("/forum.php?id=9", STAFF, size=9000)
+    # Where most pages vary, a size alone shows no refusal.
+    varied = [visit(path, 80, size=size + 2 * size % 3000) for path, size in SIZES.items()]
+    lines = *SITE, *varied, *forums, *locked, visit("/forum.php?id=9", 700, size=7100, hours=1)
+    assert "/forum.php?id=9" in listed(verdicts(*lines))
+    assert verdicts(*lines, login(path="/forum.php", status=200))["/forum.php?id=9"] == "insiders"

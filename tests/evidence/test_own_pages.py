@@ -307,3 +307,74 @@ def test_forms_and_members_pages_go_by_name_though_a_crawler_was_served_them(ver
         "/editors.php",
     )
     assert listed(verdicts(*SITE, *map(crawl, (*forms, *articles)))) == {*PAGES, *articles}
+
+
+def test_forms_and_what_they_lead_to_go_by_name_in_many_languages(verdicts):
+    forms = """
+        /loginadmin /student-login /dang-nhap.html /forgot-username /recover.php /esqueci-minha-senha
+        /webapp/register /web/api/v1/news /area-do-cliente /members/ann/notifications/
+        /thank-you/ /booking-confirmed /form/subscribe.php /lib/captcha.php
+        /header.php /common/inc/footer.html /news/undefined /src=%22/logo.png%22
+    """.split()  # noqa: SIM905
+    articles = "/social-login /forgotten-gardens /recovery /blog/thank-you/ /docs/header.html /research.php"
+    found = verdicts(*SITE, *map(crawl, (*forms, *articles.split())))
+    assert listed(found) == {*PAGES, *articles.split()}
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "verdict"),
+    [
+        ("/shell", {}, "unconfirmed"),
+        ("/shell", {"hours": 90}, 1),
+        ("/shell", {"came_from": "/oak"}, 1),
+        ("/how-to-grow-ferns", {}, 1),
+    ],
+)
+def test_a_short_name_that_nothing_led_to_for_days_is_a_guess(verdicts, path, options, verdict):
+    assert verdicts(*public_site(hours=100), visit(path, 700, **options))[path] == verdict
+
+
+def test_where_crawlers_miss_linked_pages_an_unlinked_one_is_no_guess(verdicts):
+    site = *public_site(hours=100, crawled=False), *(crawl(f"/{topic}") for topic in TOPICS[:5])
+    assert verdicts(*site, visit("/shell", 700))["/shell"] == 1
+
+
+@pytest.mark.parametrize(("came_from", "verdict"), [(None, "copy"), ("/oak", 1)])
+def test_what_is_mostly_posted_to_needs_a_link(verdicts, came_from, verdict):
+    posts = [login(500 + n, "/vote/cast", 200) for n in range(3)]
+    found = verdicts(*SITE, *posts, visit("/vote/cast", 700, came_from=came_from))
+    assert found["/vote/cast"] == verdict
+
+
+def test_what_follows_a_script_without_its_extension_is_a_copy(verdicts):
+    parts = "css", "js", "themes", "images"
+    below = [f"/gala/{a}/{b}/{c}/" for a in parts for b in parts for c in parts]
+    copies = [visit(path, 700, size=20_000, came_from="/gala") for path in below]
+    assert listed(verdicts(*SITE, crawl("/gala", size=20_000), *copies)) == PAGES | {"/gala"}
+
+
+@pytest.mark.parametrize(("home", "verdict"), [(9000, "copy"), (390, 1)])
+def test_a_line_or_two_is_a_frame_unless_the_home_page_is_as_short(verdicts, home, verdict):
+    found = verdicts(*SITE, crawl("/", size=home), crawl("/left.htm", size=300))
+    assert found["/left.htm"] == verdict
+
+
+def test_one_visit_confirms_a_number_in_a_series_of_path_info(verdicts):
+    posts = [f"/index.php/archives/{n}/" for n in range(8)]
+    new = "/index.php/archives/9/"
+    assert verdicts(*public_site(posts), visit(new, 700, size=40_000))[new] == 1
+
+
+PROBED = "/.env", "/wp-login.php", "/shell.php", "/phpinfo.php"
+
+
+def test_pages_between_the_sizes_of_two_error_pages_are_no_errors(verdicts):
+    probes = [visit(path, 700, size=60_000 if path == "/.env" else 900) for path in PROBED]
+    assert verdicts(*SITE, *probes, visit("/quiet", 701, size=20_000))["/quiet"] == 1
+
+
+def test_beside_an_error_page_a_crawler_counts_and_a_referrer_does_not(verdicts):
+    probes = [visit(path, 700, size=60_000 + 7 * n) for n, path in enumerate(PROBED)]
+    guess = visit("/demo", 701, size=60_100), visit("/style.css", 701, came_from="/demo")
+    found = verdicts(*SITE, *probes, *guess, crawl("/long-read", size=63_000))
+    assert (found["/demo"], found["/long-read"]) == ("catch_all", 1)

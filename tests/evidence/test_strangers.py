@@ -174,3 +174,57 @@ def test_a_home_page_that_hardly_ever_serves_is_withheld(verdicts, served, verdi
     refusals = [visit("/", n, 302, hours=n / 100) for n in range(700)]
     hits = [crawl("/", hours=n) for n in range(served)]
     assert verdicts(*refusals, *hits, *(crawl(f"/{topic}") for topic in TOPICS))["/"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict"), [("/ajax/user.php", "insiders"), ("/wp-admin/admin-ajax.php", 1)]
+)
+def test_a_script_in_an_ajax_folder_may_be_a_login(verdicts, script, verdict):
+    found = verdicts(*SITE, login(path=script, status=200), visit("/offer", STAFF))
+    assert found["/offer"] == verdict
+
+
+@pytest.mark.parametrize("form", ["/send.php", "/sendmail.php", "/planningsearch.php"])
+def test_a_script_that_mails_or_searches_makes_no_insider(verdicts, form):
+    assert verdicts(*SITE, login(path=form), visit("/offer", STAFF))["/offer"] == 1
+
+
+def bookings(paths):
+    """Each path is seen by one visitor, who has sent the booking form."""
+    return [
+        each
+        for n, path in enumerate(paths)
+        for each in (login(500 + n, "/book", 200), visit(path, 500 + n))
+    ]
+
+
+@pytest.mark.parametrize("address", ["/ticket/2025A{:03}", "/ticket.php?id={}"])
+def test_tickets_that_only_a_forms_senders_see_are_withheld(verdicts, address):
+    tickets = [address.format(n) for n in range(14)]
+    found = verdicts(*public_site(["/ferns"]), *bookings(tickets))
+    assert listed(found) == {"/", "/ferns"}
+    assert "insiders" in {found[path] for path in tickets}
+
+
+def test_a_series_that_other_strangers_read_too_is_no_tickets(verdicts):
+    news = [f"/news/{n}" for n in range(14)]
+    readers = [visit(path, 700 + n) for n, path in enumerate(news)]
+    assert listed(verdicts(*public_site(["/ferns"]), *bookings(news), *readers)) > set(news)
+
+
+def test_where_every_browser_posts_a_series_is_no_tickets(verdicts):
+    news = [f"/news/{n}" for n in range(14)]
+    beacons = [login(n, "/book", 200) for n in range(6)]
+    assert listed(verdicts(*public_site(["/ferns"]), *beacons, *bookings(news))) > set(news)
+
+
+@pytest.mark.parametrize(
+    ("path", "verdict"),
+    [("/privacy-policy", 2), ("/de/impressum.html", 2), ("/contacts", "insiders")],
+)
+def test_one_stranger_is_enough_for_a_page_that_is_meant_for_all(verdicts, path, verdict):
+    assert verdicts(*SITE, login(), visit(path, STAFF), visit(path, 700))[path] == verdict
+
+
+def test_a_page_that_is_meant_for_all_still_needs_a_stranger(verdicts):
+    assert verdicts(*SITE, login(), visit("/about", STAFF))["/about"] == "insiders"
