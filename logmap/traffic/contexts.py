@@ -11,8 +11,9 @@ from logmap.logs.scanner.dictionary import Dictionary
 from logmap.traffic.plan import Table
 from logmap.traffic.tenants import TENANT_COLUMNS, Groups
 
-GROWTH, LINES_BETWEEN = 1.25, 1 << 15
-"""Classifying has a fixed cost, so it waits for this many times more contexts, and lines."""
+GROWTH, PENDING_LINES = 1.25, 1 << 15
+"""Classifying has a fixed cost. So it waits for this many times more contexts, and for this many
+lines to have had the new ones."""
 _MANY_VALUED = Field.QUERY, Field.AGENT
 
 
@@ -29,7 +30,7 @@ class Contexts:
         self._fields = np.array(fields, np.int64)
         self._group_place = len(table.buckets)
         self._dictionary = Dictionary()
-        self._lines_since = 0
+        self._pending_lines = 0
         self.codes = np.zeros(MAX_ROWS, np.int64)
         """For each line of the latest block."""
         self.keys = pl.DataFrame()
@@ -49,13 +50,13 @@ class Contexts:
             self._dictionary.combine_numbers(bucket.of(block), place, codes)
         if group := self._groups.current:  # A missing number is recalled as 0, and costs nothing.
             self._dictionary.combine_numbers(np.full_like(codes, group), self._group_place, codes)
-        self._lines_since += block.size
-        if len(self) >= len(self.keys) * GROWTH and self._lines_since >= LINES_BETWEEN:
+        self._pending_lines += int(np.count_nonzero(codes >= len(self.keys)))
+        if len(self) >= len(self.keys) * GROWTH and self._pending_lines >= PENDING_LINES:
             self.classify()
 
     def classify(self) -> None:
         """Add the keys of the contexts that are new since the last call."""
-        known, self._lines_since = len(self.keys), 0
+        known, self._pending_lines = len(self.keys), 0
         if known == len(self):
             return
 

@@ -87,9 +87,11 @@ class Sightings:
 
 def _kinds(agents: pl.Series) -> Integers:
     agent = pl.first()
-    kinds = agents.to_frame().select(
-        (agent.is_not_null() & ~is_bot(agent)).cast(pl.Int64) * Seen.PERSON.value
-        + is_crawler(agent).cast(pl.Int64) * Seen.CRAWLER.value
+    kinds: Integers = agents.is_not_null().to_numpy() * Seen.PERSON.value
+    bots = agents.to_frame().select(is_bot(agent)).to_series().arg_true()  # Few of the distinct.
+    of_bots = (
+        is_crawler(agent).cast(pl.Int64) * Seen.CRAWLER.value
         + is_search_crawler(agent).cast(pl.Int64) * Seen.SEARCH_CRAWLER.value
     )
-    return kinds.to_series().to_numpy()
+    kinds[bots.to_numpy()] = agents[bots].to_frame().select(of_bots).to_series().to_numpy()
+    return kinds
