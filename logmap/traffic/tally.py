@@ -83,6 +83,12 @@ class Tally:
             self.parts[name], self.spills[name] = [self._merged[name]], []
         return self._merged[name]
 
+    def compact(self, name: str) -> int:
+        """Merge a table's parts, if it has several. Returns its size in bytes."""
+        if len(self.parts[name]) > 1:
+            self.table(name)
+        return int(sum(part.estimated_size() for part in self.parts[name]))
+
     def forget(self, name: str) -> None:
         for tables in (self.parts, self.spills, self._merged):
             tables.pop(name, None)
@@ -133,7 +139,7 @@ class Tallier:
             with _flushing if fullness > 1 else nullcontext():
                 self._flush(self._counters.pop(dialect).drain(), plan.spill_folder)
             held = (each for each in plan.tables if not (plan.spill_folder and each.spill_by))
-            _check_size([self._tally.table(table.name) for table in held])
+            _check_size(sum(self._tally.compact(table.name) for table in held))
 
     def _fullness(self, counters: Counters) -> float:
         """The share of its allowance that a worker's codes take."""
@@ -185,7 +191,7 @@ def tally(
     return Tallier(plan).read(pieces, read, on_read).finish()
 
 
-def _check_size(tables: list[pl.DataFrame | None]) -> None:
-    if sum(table.estimated_size() for table in tables if table is not None) > MAX_TALLY_BYTES:
+def _check_size(size: int) -> None:
+    if size > MAX_TALLY_BYTES:
         message = f"The distinct URLs in the logs take over {MAX_TALLY_BYTES >> 30} GiB."
         raise InputError(message, "Read a shorter period, with --since.")
