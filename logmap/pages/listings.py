@@ -18,7 +18,9 @@ MIN_SHARE_OF_EVIDENCE = 0.2
 MIN_SOURCE_FILES = 3
 
 route = pl.col("route")
+_folder = route.str.replace("[^/]+$", "")
 _parent = route.str.extract(r"^(.*/)[^/]+/?$")
+_INDEX_FILE = f"(?i)/{any_of(tuple(map(pl.escape_regex, words.INDEX_FILES)))}$"
 _ancestors = (
     pl.int_ranges(2, route.str.count_matches("/", literal=True) + 1).alias("depth"),
     route.str.split("/").alias("segments"),
@@ -39,7 +41,7 @@ def with_listings(pages: pl.DataFrame, server: Server) -> pl.DataFrame:
     is_page = route.str.contains(ending_in(words.HTML, words.DOCUMENTS, words.SERVER_SCRIPTS))
     return pages.with_columns(
         is_listing=route.is_in(listings),
-        is_loose_file=_parent.is_in(listings) & ~route.str.ends_with("/") & ~is_page,
+        is_loose_file=_folder.is_in(listings) & ~route.str.ends_with("/") & ~is_page,
     )
 
 
@@ -59,21 +61,9 @@ def _find_listings(pages: pl.DataFrame, base_path: str) -> pl.Series:
         is_folder=route.str.ends_with("/"),
         is_source=route.str.contains(ending_in(words.SOURCE_CODE, words.SECRET_EXTENSIONS)),
         is_part=route.str.contains(ending_in(("css", "js"))),
-        is_index=route.str.extract("([^/]+)$").str.to_lowercase().is_in(words.INDEX_FILES),
+        is_index=route.str.contains(_INDEX_FILE),
     )
-    below = _with_ancestors(seen)
-    is_child = _parent == pl.col("folder")
-    evidence = below.group_by("folder").agg(
-        sorted_below=pl.col("is_sorted").sum(),
-        folders_below=pl.col("is_folder").sum(),
-        sources=(pl.col("is_source") & is_child).sum(),
-        children=is_child.sum(),
-        has_index=(
-            pl.col("is_index") & is_child | pl.col("html_file") & (route == pl.col("folder"))
-        ).any(),
-        has_parts=pl.col("is_part").any(),
-        is_sorted=(pl.col("is_sorted") & (route == pl.col("folder"))).any(),
-    )
+    evidence = _by_folder(seen)
     evidence = evidence.filter(pl.col("folder").str.len_bytes() > len(base_path))
 
     # A tree of downloads: its sorted folders, or its loose source files, are no accident.
@@ -94,6 +84,28 @@ def _find_listings(pages: pl.DataFrame, base_path: str) -> pl.Series:
         | folder.is_in(in_tree["route"].implode()) & ~pl.col("has_parts")
         | folder.str.contains(f"(?i)/{any_of(words.ASSET_FOLDERS)}/$"),
     )["folder"]
+
+
+def _by_folder(seen: pl.DataFrame) -> pl.DataFrame:
+    """What each `folder` holds, directly or at any depth."""
+    is_file = ~pl.col("is_folder")
+    # Routes are many and folders few, so they are added up before their ancestors are listed.
+    own = seen.group_by(_folder).agg(
+        pl.col("is_sorted", "is_folder", "is_source", "is_part").sum(),
+        files=is_file.sum(),
+        has_index=(pl.col("is_index") & is_file | pl.col("html_file") & ~is_file).any(),
+    )
+    is_own, is_child = route == pl.col("folder"), pl.col("parent") == pl.col("folder")
+    below = _with_ancestors(own.with_columns(parent=_parent))
+    return below.group_by("folder").agg(
+        sorted_below=pl.sum("is_sorted"),
+        folders_below=pl.sum("is_folder"),
+        sources=(pl.col("is_source") * is_own).sum(),
+        children=(pl.col("files") * is_own).sum() + (pl.col("is_folder") * is_child).sum(),
+        has_index=(pl.col("has_index") & is_own).any(),
+        has_parts=pl.sum("is_part") > 0,
+        is_sorted=(pl.col("is_sorted") * is_own).sum() > 0,
+    )
 
 
 def _with_ancestors(rows: pl.DataFrame) -> pl.DataFrame:
