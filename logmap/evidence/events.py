@@ -19,6 +19,8 @@ MIN_RECOVERED = 3
 MAX_NOTICES = 2
 LONGEST_OUTAGE = 7 * DAY
 SHORT_OUTAGE = 2 * DAY
+PAUSE = DAY // 2
+"""Outages that are closer are reported as one."""
 MAX_SHARE_OF_STRAYS = 0.1
 
 first, last = pl.col("first"), pl.col("last")
@@ -51,11 +53,10 @@ def find_events(logged: Logged) -> Events:
     losses = losses.join(blocks, "refusal", "anti")
     refusals = refusals.join(blocks, "refusal", "anti")
 
-    outages = []
+    outages: list[pl.DataFrame] = []
     for rows in _outages(losses, logged):
-        start, stop = rows.select(pl.min("began"), last.max()).row(0)
-        commonest = rows["answer"].mode().sort()[0]
-        outages.append(Outage(start, stop, rows["url"].n_unique(), Answer(commonest)))
+        start = rows.select(pl.min("began")).item()
+        outages.append(_in_full(rows, losses, logged))
         # What a page answered before the outage still counts.
         is_then = pl.col("refusal").is_in(rows["refusal"].implode())
         refusals = refusals.filter(~is_then | (first < start - SHORT_OUTAGE)).with_columns(
@@ -63,7 +64,43 @@ def find_events(logged: Logged) -> Events:
             requests=pl.when(is_then).then(1).otherwise("requests"),
         )
     moved_at = _time_of_move(losses, logged)
-    return Events(refusals.drop("refusal"), outages, blocks["url"].n_unique(), moved_at)
+    return Events(refusals.drop("refusal"), _joined(outages), blocks["url"].n_unique(), moved_at)
+
+
+def _in_full(outage: pl.DataFrame, losses: pl.DataFrame, logged: Logged) -> pl.DataFrame:
+    """An outage's refusals, and those of the pages that failed alike from before until after it.
+
+    Outages are found by the day. Only a long one's busiest pages show how long it was.
+    """
+    start, stop = outage.select(pl.min("began"), last.max()).row(0)
+    is_alike = pl.col("answer").is_in(outage["answer"].implode())
+    around = losses.filter(is_alike, first < start, last > stop).with_columns(began=first)
+    if around["url"].n_unique() < MIN_PAGES_WITH_HOME:
+        return outage
+    start, stop = around.select(first.min(), last.max()).row(0)
+    meanwhile = _served_times(logged.pages.filter(~is_probe)).is_between(start, stop).sum()
+    within = losses.filter(is_alike, first >= start, last <= stop).with_columns(began=first)
+    is_one = meanwhile <= MAX_SHARE_OF_STRAYS * len(within)
+    return pl.concat([outage, within]) if is_one else outage
+
+
+def _joined(outages: list[pl.DataFrame]) -> list[Outage]:
+    """The outages, with those that follow each other closely as one."""
+    if not outages:
+        return []
+    began, stop = pl.col("began"), pl.col("stop")
+    rows = pl.concat(each.with_columns(stop=last.max()) for each in outages).sort(began)
+    is_new = (began > stop.cum_max().shift() + PAUSE).fill_null(True)
+    found = rows.group_by(outage=is_new.cum_sum(), maintain_order=True).agg(
+        began.min(), stop.max(), url.n_unique(), pl.col("answer").mode().sort().first()
+    )
+    return [
+        Outage(start, end, pages, Answer(answer)) for _, start, end, pages, answer in found.rows()
+    ]
+
+
+def _served_times(pages: pl.DataFrame) -> pl.Series:
+    return pl.concat([pages["first"], pages["last"]])
 
 
 def _blocked_bots(losses: pl.DataFrame, logged: Logged) -> pl.DataFrame:
@@ -91,7 +128,7 @@ def _outages(losses: pl.DataFrame, logged: Logged) -> Iterator[pl.DataFrame]:
     if losses.is_empty():
         return
     pages = logged.pages.filter(~is_probe)
-    served_times = pl.concat([pages["first"], pages["last"]])
+    served_times = _served_times(pages)
     if len(ongoing := _ongoing_outage(losses, pages, logged.home)):
         yield ongoing
 

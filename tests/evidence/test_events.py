@@ -1,5 +1,8 @@
 """What happens to a whole site neither removes its pages nor adds bad ones."""
 
+import re
+from datetime import date
+
 import pytest
 
 import logmap
@@ -90,3 +93,13 @@ def test_an_outage_is_one_though_its_notice_is_served(cli):
     write_log("a.log", [*public_site(), *away, visit("/wartung.html", hours=200)])
     done = cli("build", "a.log", "--base-url", BASE, "-q")
     assert (len(locations()), "an outage from 2026-12-08" in done.err) == (len(TOPICS) + 1, True)
+
+
+@pytest.mark.parametrize("busy", [[], PAGES[:3]], ids=["across midnight", "for days"])
+def test_an_outage_is_reported_once_and_in_full(busy):
+    night = [visit(path, n, 503, hours=9 * DAY + 8 + n) for n, path in enumerate(PAGES[3:])]
+    days = [visit(path, 1, 503, hours=day * DAY) for path in busy for day in range(4, 15)]
+    log = write_log("access.log", [*SITE, *night, *days, *public_site(hours=30 * DAY)])
+    (note,) = [each for each in logmap.build(log, base_url=BASE).notes if "outage" in each]
+    start, stop = map(date.fromisoformat, re.findall("[0-9-]{10}", note))
+    assert (stop - start).days == (10 if busy else 1)
