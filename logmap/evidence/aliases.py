@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from logmap.evidence.logged import Logged, found, hits, is_near, largest, size, url
+from logmap.evidence.logged import NOTHING_FOUND, Logged, found, hits, is_near, largest, size, url
 from logmap.pages import vocabulary as words
 from logmap.pages.evidence import Evidence
 from logmap.pages.spelling import page_keys
@@ -10,17 +10,23 @@ from logmap.pages.vocabulary import any_of
 from logmap.urls.queries import NUMBERED_PAGES
 
 MIN_FAMILY = 3
+MANY = 10
 TIMES_AS_BUSY = 2
 MIN_SHARE_ALIKE = 0.6
 MAX_CHANCE = 0.25
 """That a size is among another family's anyway."""
+NEARLY = 0.003
+MIN_SPREAD = 1.2
+MIN_SHARE_MIRRORED = 0.1
 LIKE_THE_SHORTER = 0.03
 
 FILE = rf"\.{any_of(words.SERVER_SCRIPTS, words.HTML, words.DOCUMENTS)}"
-LONG_FORM = r"(/)(?:index|app|app_dev)\.php/|^(/)(?:web|public)/|(?:[.,:)']|%2[02]|%5D)+$"
-"""A framework's script or folder that links leave out, or punctuation from around a link."""
-TAB = r"/(?:_|\+|@@)[a-z][^/?]*"
-"""A segment that software marks as its own, as in `/page/_history/` and `/+history/page`."""
+_DETOUR = r"(/)(?:index|app|app_dev)\.php/|^(/)(?:web|public|~[^/]+)/"
+"""A framework's script or folder, or a hosting account's name, that the site's links leave out."""
+LONG_FORM = rf"{_DETOUR}|(?:[.,:)']|%2[02]|%5D)+$"
+"""That, or punctuation from around a link."""
+TAB = rf"/(?:(?:_|\+|@@)[a-z][^/?]*|{any_of(words.TABS)}/?$)"
+"""A segment of the software's own, as in `/page/_history/`, `/+history/page` or `/page/raw`."""
 _CATEGORIES = r"^((?:/[a-z]{2}(?:-[a-z]{2})?)?/[^/?]+)(?:/[^/?]{3,})+"
 _IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z]-[^/?]+/?)$"
 _ANY_IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z][^/?]*/?)$"
@@ -30,13 +36,31 @@ base, family = pl.col("base"), pl.col("family")
 
 
 def judge_long_forms(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
-    """The evidence against `/index.php/about` and `/about)`, where `/about` is as busy."""
+    """The evidence against `/index.php/about` and `/about)`, where `/about` is as busy.
+
+    A detour that mirrors the site holds only copies, also of the pages that nobody asked for.
+    """
+    if rows.is_empty():
+        return NOTHING_FOUND
     pairs = _with_shorter(rows, url.str.replace(LONG_FORM, "$1$2"), logged)
-    return found(pairs.filter(pl.col("hits_short") >= hits), Evidence.VIEW.of())
+    rows = rows.select(
+        "row",
+        detour=url.str.extract(f"^(.*?(?:{_DETOUR}))"),
+        is_paired=pl.col("row").is_in(pairs["row"].implode()),
+        is_copy=pl.col("row").is_in(pairs.filter(pl.col("hits_short") >= hits)["row"].implode()),
+    )
+    copies = pl.col("is_copy").sum()
+    is_mirror = (copies >= MANY) & (copies >= MIN_SHARE_MIRRORED * pl.len())
+    is_mirror &= copies >= MIN_SHARE_ALIKE * pl.col("is_paired").sum()
+    is_mirror &= pl.len() * 2 <= len(logged.pages)
+    is_in_mirror = is_mirror.over("detour") & pl.col("detour").is_not_null()
+    return found(rows.filter(pl.col("is_copy") | is_in_mirror), Evidence.VIEW.of())
 
 
 def judge_tabs(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     """The evidence against those of `rows`, which match TAB, whose tab several pages take."""
+    if rows.is_empty():
+        return NOTHING_FOUND
     before_and_after = (
         rows.with_columns(tab=url.str.extract(regex, 0), page=url.str.replace(regex, ""))
         for regex in (TAB, f"{TAB}[^?]*$")
@@ -45,10 +69,12 @@ def judge_tabs(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     served = logged.among(pl.concat([rows["page"], rows["page"] + "/"]))["url"]
     page = pl.col("page").str.strip_suffix("/")
     pages = page.filter(page.is_in(served.str.strip_suffix("/").implode())).n_unique()
+    is_marked = ~pl.col("tab").str.contains("^/[a-z]")
     # A site that has tabs names its own pages in the same way: `/_index`, `/_activity`.
     is_tab = pages.over("tab") >= MIN_FAMILY
-    is_own = is_tab.any() & (url == pl.col("tab"))
-    return found(rows.filter(is_tab | is_own).unique("row"), Evidence.VIEW.of())
+    is_own = (is_tab & is_marked).any() & is_marked
+    rows = rows.filter(pl.when(url == pl.col("tab")).then(is_own).otherwise(is_tab))
+    return found(rows.unique("row"), Evidence.VIEW.of())
 
 
 def judge_second_paths(logged: Logged) -> pl.DataFrame:
@@ -116,17 +142,74 @@ def other_scripts(rows: pl.DataFrame) -> pl.Series:
 
 def other_parameters(rows: pl.DataFrame) -> pl.Series:
     """The rows such as `/topic.php?post=93`, where they have the sizes of `/topic.php?id=…`."""
-    lead = family.str.replace("&.*", "")
-    rows = rows.drop_nulls("size").select("row", base, size, largest, hits, lead)
+    if rows["family"].n_unique() == rows["base"].n_unique():
+        return rows["row"].clear()
+    lead, is_lone = family.str.replace("&.*", ""), ~family.str.contains("&", literal=True)
+    rows = rows.drop_nulls("size").select("row", base, size, largest, hits, lead, is_lone=is_lone)
     rows = rows.with_columns(busy=hits.mean().over(family), count=pl.len().over(family))
     rows = rows.filter(pl.col("count") >= MIN_FAMILY)
     is_busiest = family == family.sort_by("busy", "count", family).last().over(base)
     pages = rows.filter(is_busiest).select(base, size=pl.concat_list(size, largest)).explode("size")
+    pages, others = pages.unique(), rows.filter(~is_busiest)
     chance = pl.len() / (size.quantile(0.9) - size.quantile(0.1) + 1)
-    pages = pages.unique().filter(chance.over(base) <= MAX_CHANCE).with_columns(is_alike=True)
-    others = rows.filter(~is_busiest).join(pages, ["base", "size"], "left")
-    is_alias = pl.col("is_alike").is_not_null().mean() >= MIN_SHARE_ALIKE
-    return others.filter((is_alias & (size.n_unique() >= MIN_FAMILY)).over(family))["row"]
+    telling = pages.filter(chance.over(base) <= MAX_CHANCE).with_columns(is_alike=True)
+    is_alike = pl.col("is_alike").is_not_null().mean() >= MIN_SHARE_ALIKE
+    same = others.join(telling, ["base", "size"], "left")
+    same = same.filter((is_alike & (size.n_unique() >= MIN_FAMILY)).over(family))
+    return pl.concat([same["row"], _nearly_alike(others.filter("is_lone"), pages)])
+
+
+def _nearly_alike(rows: pl.DataFrame, pages: pl.DataFrame) -> pl.Series:
+    """The rows of the families whose sizes are each nearly one of their base's `pages`.
+
+    A page may echo its address. Sizes that are shifted a little show what chance would give.
+    """
+    is_varied = size.quantile(0.9) > size.quantile(0.1) * MIN_SPREAD
+    rows = rows.filter((is_varied & (pl.len() >= MANY)).over(family)).sort(size)
+    pages = pages.select(base, near=size.cast(pl.Float64)).drop_nulls().sort("near")
+    for name, factor in (("real", 1.0), ("decoy", 1 + 5 * NEARLY)):
+        rows = rows.with_columns(own=size * factor).join_asof(
+            pages,
+            left_on="own",
+            right_on="near",
+            by="base",
+            strategy="nearest",
+            check_sortedness=False,
+        )
+        rows = rows.with_columns(is_near(pl.col("own"), pl.col("near"), NEARLY).alias(name))
+        rows = rows.drop("near")
+    is_alias = (pl.mean("real") >= MIN_SHARE_ALIKE) & (pl.mean("decoy") <= MAX_CHANCE)
+    return rows.filter(is_alias.over(family))["row"]
+
+
+def added_parameters(rows: pl.DataFrame) -> pl.Series:
+    """The rows such as `?shelf=3&item=7`, where items have about the same sizes without a shelf."""
+    names = rows.select(family.unique()).filter(family.str.contains("&", literal=True))
+    names = names.select(name=family.str.extract(r"\?(.*)").str.split("&").explode().unique())
+    copies = [rows["row"].clear()]
+    for name in set(names["name"].drop_nulls()) - set(words.GENERIC_PARAMETERS):
+        copies.append(_alike_without(rows, name))
+    return pl.concat(copies)
+
+
+def _alike_without(rows: pl.DataFrame, name: str) -> pl.Series:
+    """The rows whose sizes follow those of the busier URLs that lack only this parameter."""
+    part = f"{pl.escape_regex(name)}(?:=[^&]*)?"
+    regex, families = f"([?&]){part}&|&{part}$", rows["family"].unique()
+    longer = families.filter(
+        families.str.contains(regex) & families.str.replace(regex, "$1").is_in(families.implode())
+    )
+    if longer.is_empty():
+        return rows["row"].clear()
+    long = rows.filter(family.is_in(longer.implode()))
+    pairs = long.select("row", family, hits, size, url.str.replace(regex, "$1"))
+    pairs = pairs.join(rows.select(url, hits, size), "url", suffix="_short")
+    short = pl.col("size_short")
+    # In a heavy template all sizes are near, so the gap must be small beside that between items.
+    gap, spread = (size - short).abs().median(), short.quantile(0.75) - short.quantile(0.25)
+    are_copies = (url.n_unique() >= MIN_FAMILY) & (gap < MAX_CHANCE * spread)
+    are_copies &= is_near(size, short, LIKE_THE_SHORTER).mean() >= MIN_SHARE_ALIKE
+    return pairs.filter(are_copies.over(family), pl.col("hits_short") >= hits)["row"]
 
 
 def tools(rows: pl.DataFrame) -> pl.Series:

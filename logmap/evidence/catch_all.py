@@ -9,12 +9,17 @@ from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
     found,
+    hits,
     is_crawled,
+    is_document,
+    is_linked,
     is_page,
     is_probe,
     is_uncrawled,
     largest,
+    shape,
     size,
+    url,
 )
 from logmap.evidence.page_table import Answer, answered
 from logmap.evidence.sizes import BAND, count_near
@@ -24,6 +29,8 @@ from logmap.pages.vocabulary import PROBES
 from logmap.traffic.measures import latest_size
 
 MIN_PRODUCTS = 3
+MIN_SERIES = 5
+HITS_OF_A_PART = 20
 LIKE_A_PROBE = 0.1
 MAX_SHARE_LIKE_HOME = 0.2
 
@@ -40,9 +47,11 @@ def like_probes(logged: Logged, probes: pl.DataFrame) -> pl.DataFrame:
     return logged.matching(_has_a_size_of(probes, LIKE_A_PROBE) | size.is_null())
 
 
-def _has_a_size_of(rows: pl.DataFrame, share: float) -> pl.Expr:
+def _has_a_size_of(
+    rows: pl.DataFrame, share: float, own: tuple[pl.Expr, ...] = (size, largest)
+) -> pl.Expr:
     sizes = pl.concat(rows.select(size, largest)).drop_nulls().unique()
-    return pl.any_horizontal(count_near(sizes, each, share) > 0 for each in (size, largest))
+    return pl.any_horizontal(count_near(sizes, each, share) > 0 for each in own)
 
 
 def judge_shells(
@@ -59,6 +68,8 @@ def judge_shells(
     is_error_page, is_the_answer = _differ_from_home(logged, probes), _has_a_size_of(probes, BAND)
     if is_error_page:
         rows = rows.filter(~is_crawled | is_the_answer | size.is_null())
+    else:
+        rows = rows.filter(~is_crawled | ~_is_in_a_series(logged, rows, probes))
     unknown = unreferred(rows, referrers, Evidence.CATCH_ALL.of())
     real = rows.filter(is_page).join(unknown, "row", "anti")
     if is_well_crawled(real):
@@ -67,7 +78,23 @@ def judge_shells(
         shells = real.filter(is_uncrawled, is_the_answer)
     else:
         shells = real.clear()
-    return pl.concat([unknown, found(shells, Evidence.SHELL.of())])
+    return pl.concat([unknown, found(shells, Evidence.SHELL.of()), _parts(logged, referrers)])
+
+
+def _parts(logged: Logged, referrers: Callable[[], pl.Series]) -> pl.DataFrame:
+    """The evidence against what an app loads with each page: it is busier than `/`."""
+    at_home = hits.filter(url == logged.home).max()
+    busy = logged.pages.filter(hits > at_home, hits >= HITS_OF_A_PART, is_linked, ~is_document)
+    return unreferred(busy, referrers, Evidence.PART.of())
+
+
+def _is_in_a_series(logged: Logged, rows: pl.DataFrame, probes: pl.DataFrame) -> pl.Expr:
+    """Whether a row's script looks its queries up, and has given this one a size of its own."""
+    if not rows["url"].str.contains("?", literal=True).any():
+        return pl.lit(False)
+    unlike = logged.named("[?]").filter(~_has_a_size_of(probes, LIKE_A_PROBE))
+    series = unlike.group_by(shape).agg(size.n_unique()).filter(size >= MIN_SERIES)
+    return shape.is_in(series["shape"].implode()) & ~_has_a_size_of(probes, BAND, (size,))
 
 
 def _differ_from_home(logged: Logged, probes: pl.DataFrame) -> bool:

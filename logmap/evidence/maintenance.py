@@ -37,8 +37,9 @@ def find_maintenance(twins: Twins, logged: Logged) -> Maintenance | None:
     """The time in which the twins had their size, if some had other answers before or after."""
     rows, time = twins.rows, time_of_smallest
     start, stop = rows.select(start=time.min(), stop=time.max()).row(0)
-    is_of_the_site = twins.variety >= FEW or len(rows) * 2 > len(twins.pages)
-    if not (twins.are_many and is_of_the_site and stop - start <= LONGEST):
+    if not twins.are_many or stop - start > LONGEST:
+        return None
+    if twins.variety < FEW and len(rows) * 2 <= len(twins.pages):
         return None
     still_bare = rows.filter(is_near(latest_size, size, BAND), pl.col("last") <= start + LONGEST)
     period = Maintenance(start, max([stop + _STEP, *still_bare["last"]]))

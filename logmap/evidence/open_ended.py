@@ -12,6 +12,7 @@ from logmap.evidence.aliases import (
     FILE,
     TIMES_AS_BUSY,
     added_options,
+    added_parameters,
     other_parameters,
     other_scripts,
     tools,
@@ -62,11 +63,13 @@ def _with_bases(rows: pl.DataFrame) -> pl.DataFrame:
     """Add each URL's `base`, and the `family` of those that add the same kind of thing to it."""
     has_query = url.str.contains("?", literal=True)
     stem, query = (url.str.splitn("?", 2).struct[place] for place in (0, 1))
-    bare = stem.str.replace_all(";[^/]*", "").str.replace(f"(?i)({FILE})/.*", "$1")
-    # Replacing is several times slower where a group is kept.
-    names = ("?" + query.str.replace_all("=[^&]*|^[^&=/]*$", "")).str.replace_all(
-        rf"(\?{ROUTE_START})[^&]*", "$1"
-    )
+    bare = pl.when(~has_query).then(url).str.replace_all(";[^/]*", "")
+    bare = bare.str.replace(f"(?i)({FILE})/.*", "$1")
+    # Replacing is slow, and most queries are one name with its value.
+    is_simple = query.str.contains("^[^&/=]+=[^&]*$")
+    names = pl.when(~is_simple).then(query).str.replace_all("=[^&]*|^[^&=/]*$", "")
+    names = names.str.replace(f"^({ROUTE_START})[^&]*", "$1")
+    names = "?" + pl.coalesce(names, query.str.splitn("=", 2).struct[0])
     return with_computed(
         rows,
         base=pl.when(has_query).then(stem).otherwise(bare),
@@ -103,7 +106,7 @@ def judge_open_ended(
     rows = rows.with_columns(
         has_pages=_has_pages(logged).over(family),
         is_above_floor=(size > size.min() * (1 + LIKE_ITS_BASE)).over(family),
-        is_named=_has_only_common_words(rows),
+        is_named=rows["is_numbered"].all() or _has_only_common_words(),
     )
 
     is_repeated, is_numbered = pl.col("is_repeated"), pl.col("is_numbered")
@@ -117,17 +120,21 @@ def judge_open_ended(
         pl.when(~pl.col("has_base")).then(is_numbered | is_repeated & is_followed),
         is_repeated & is_followed & (is_unlike_base | is_linked & (visitor_count > 1)),
     )
+    # What looks like a static file is only part of a route, if hardly anyone asks for it alone.
+    is_a_route = ~pl.col("has_query") & (hits > TIMES_AS_BUSY * pl.col("base_hits").fill_null(1))
+    adds_to_a_file = base.str.contains(_STATIC) & ~(is_a_route & (visitor_count >= MIN_SIBLINGS))
     is_copy = pl.when("has_pages").then(is_its_base & logged.sizes_vary).otherwise("is_like_base")
-    is_page = pl.when("has_pages").then(among_pages).otherwise(alone & ~base.str.contains(_STATIC))
+    is_page = pl.when("has_pages").then(among_pages).otherwise(alone & ~adds_to_a_file)
     is_page &= is_crawled | ~url.str.contains(f"[?&]{any_of(words.SEARCH_LETTERS)}=")
-    is_page &= is_followed | ~url.str.contains(_LISTS_USERS)
+    is_page &= (is_linked if logged.has_links else is_followed) | ~url.str.contains(_LISTS_USERS)
     # Scripts read the 7 of `?id=7-anything`, and ignore the rest.
     is_odd_one = (hits * is_numbered).sum().over(family) >= MIN_SHARE_NUMBERED * hits.sum().over(
         family
     )
     is_page &= ~is_odd_one | is_numbered | is_linked & is_crawled | ~is_recorded
     views = pl.concat(
-        [other_scripts(rows), other_parameters(rows), added_options(rows), tools(rows)]
+        test(rows)
+        for test in (other_scripts, other_parameters, added_parameters, added_options, tools)
     )
     evidence = pl.coalesce(
         pl.when(is_copy).then(Evidence.COPY.of()),
@@ -150,6 +157,7 @@ def _with_facts_of_bases(rows: pl.DataFrame, logged: Logged) -> pl.DataFrame:
             base_size=size.min(),
             base_largest=largest.max(),
             size_of_a_spelling=size.max(),
+            base_hits=hits.sum(),
             has_base=True,
         )
     )
@@ -174,7 +182,7 @@ def _has_pages(logged: Logged) -> pl.Expr:
     return is_looked_up & (differ | (is_like_base.mean() < 0.5)) | differ & is_real
 
 
-def _has_only_common_words(rows: pl.DataFrame) -> pl.Expr:
+def _has_only_common_words() -> pl.Expr:
     """Whether a URL adds only numbers to text that others confirm: `page=item&id=3`, `item/3`."""
     text = (url + "&").str.replace_all("[=/?][0-9]{1,9}/?&", "=&")
     return hits.sum().over(text) >= MIN_SIBLINGS

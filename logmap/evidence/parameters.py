@@ -48,6 +48,8 @@ MAX_BASES = 3
 MAX_SCRIPTS = 30
 VALUES_ON_ONE_OF_MANY_BASES = 8
 MIN_SHARE_WITH_COMPANION = 0.7
+MIN_PLAIN_PAGES = 10
+MIN_SHARE_IN_USE = 0.5
 
 name, requests, part = pl.col("name"), pl.col("requests"), pl.col("part")
 _may_be_search = name.is_in(words.SEARCH_LETTERS)
@@ -116,10 +118,14 @@ def _page_parameters(rows: pl.DataFrame, platforms: Sequence[Platform]) -> set[s
         .with_columns(size=smallest_size)
     )
     never = any_of(*(known.not_content + known.back_office for known in platforms), (_NOT_CONTENT,))
-    uses = _uses(served.filter(is_page, _is_followed(rows), ~url.str.contains(f"(?i){never}")))
+    may_be_page = is_page & ~url.str.contains(f"(?i){never}|{_HOLDS_AN_ADDRESS}")
+    uses = _uses(served.filter(may_be_page, _is_followed(rows)))
     bases = served.select(base=url, base_size=size, base_largest=largest, base_requests=requests)
     uses = uses.join(bases, "base", "left")
-    naming = _naming(uses.filter(~name.str.contains(_VIEW)), _sizes_vary(rows))
+    candidates = uses.filter(~name.str.contains(_VIEW))
+    naming = _naming(candidates, _sizes_vary(rows))
+    if naming - of_platforms:
+        naming -= _filters(candidates) | _forgotten(candidates, rows)
     naming |= of_platforms & set(_uses(served)["name"])
     return naming | _companions(uses, naming | set(NUMBERED_PAGES))
 
@@ -128,6 +134,9 @@ _MEASURED = "requests", "smallest", "largest", SEEN, *SAMPLE_COLUMNS
 _NOT_CONTENT = rf"/{any_of(words.SEARCHES, words.FORMS, words.EDITS, words.BACK_OFFICES)}\b|^/api/"
 _VIEW = f"(?i)^{any_of(words.VIEW_PARAMETERS)}$"
 _SORTS = "(?i)^(sort|order)"
+_HOLDS_AN_ADDRESS = "=https?(:|%3A)"
+"""Such a request is a banner's, a counter's or a redirect's, whatever else it holds."""
+_is_in_use = has_seen(Seen.LINK | Seen.PERSON)
 
 
 def _sizes_vary(rows: pl.DataFrame) -> bool:
@@ -192,6 +201,36 @@ def _naming(uses: pl.DataFrame, sizes_vary: bool) -> set[str]:
     differ &= (name != UNNAMED) | (pl.col("has_base").sum().over(name) <= MAX_SCRIPTS)
     naming = families.filter(pl.col("values") >= enough, differ, "is_shared", ~pl.col("is_typed"))
     return set(naming["name"])
+
+
+def _filters(uses: pl.DataFrame) -> set[str]:
+    """The names that each narrow a list alone, and whose values combine in every way.
+
+    An item has a category or two, and a chapter's number means nothing without its book.
+    """
+    uses = uses.filter(~name.is_in([*words.PAGING, *NUMBERED_PAGES]))
+    is_alone = pl.col("parts").list.len() == 1
+    combined = uses.filter(is_alone.any().over("path", name), ~is_alone)
+    crossed = (
+        combined.filter(pl.len().over(url) > 1)
+        .group_by("path", name)
+        .agg(partners=pl.len() / part.n_unique())
+        .filter(pl.col("partners") >= MIN_VALUES)
+    )
+    return set(crossed.filter(pl.len().over("path") > 1)["name"])
+
+
+def _forgotten(uses: pl.DataFrame, rows: pl.DataFrame) -> set[str]:
+    """The names that only crawlers add to a page, on a site where people read most pages."""
+    is_unused = ~_is_in_use.any() & pl.col("base_requests").is_not_null().all()
+    unused = uses.group_by(name).agg(is_unused=is_unused)
+    unused = unused.filter("is_unused", ~name.is_in(words.PAGING))
+    if unused.is_empty():
+        return set()
+    plain = rows_where(rows, answered(*SERVED) & pl.col("query").is_null())
+    plain = plain.group_by(url="path").agg(MEASURES[SEEN]).filter(is_crawled, is_page)
+    count, share = plain.select(pl.len(), _is_in_use.mean()).row(0)
+    return set(unused["name"]) if count >= MIN_PLAIN_PAGES and share >= MIN_SHARE_IN_USE else set()
 
 
 def _companions(uses: pl.DataFrame, naming: set[str]) -> set[str]:

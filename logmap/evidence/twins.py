@@ -26,12 +26,13 @@ from logmap.evidence.sizes import BAND, WIDE_BAND
 from logmap.evidence.toolbars import has_toolbar
 from logmap.pages.spelling import page_keys
 from logmap.series import computed, may_repeat, rows_where, with_series
-from logmap.traffic.measures import latest_size
+from logmap.traffic.measures import SEEN, latest_size
 from logmap.traffic.seen import Seen, has_seen
 
 MIN_TWINS = 5
 FEW = 3
 ECHOED_BYTES = 40
+ECHO = 0.03
 MAX_SHARE_OF_SIBLINGS_SIZE = 0.8
 MAX_SHARE_LINKED = 0.2
 MIN_SHARE_STILL_BARE = 0.15
@@ -60,6 +61,15 @@ class _Pages:
         return self.usual.filter(hits == hits.max()).sort(url).head(1)
 
     @cached_property
+    def facts(self) -> pl.DataFrame:
+        """The few columns of the usual ones that twins are compared with."""
+        return self.usual.select(hits, size, largest, SEEN, has_insiders, "is_public")
+
+    @cached_property
+    def have_several_sizes(self) -> bool:
+        return self.usual["size"].n_unique() > FEW
+
+    @cached_property
     def shapes(self) -> pl.Series:
         """Those of the usual ones. They are slow to make, and seldom needed."""
         return computed(self.usual, shape)
@@ -85,9 +95,10 @@ class Twins:
     @property
     def are_the_home_page(self) -> bool:
         """Whether they get what `/` or a scanner's probe gets, as a single-page app's routes do."""
-        home = self.pages.filter(url == self._logged.home)
-        is_homes = self._least in (*home["size"], *home["largest"])
-        return self._are_telling and (is_homes or _share(self.rows, is_probe) > 0)
+        if not self._are_telling:
+            return False
+        home = self.pages.select(url, size, largest).filter(url == self._logged.home)
+        return self._least in (*home["size"], *home["largest"]) or _share(self.rows, is_probe) > 0
 
     def below_one_of_them(self) -> pl.DataFrame:
         """The twins such as `/page/css/`, if `/page` is one too and most are like that.
@@ -105,11 +116,11 @@ class Twins:
 
         Those are the unlinked pages that have about the size of the site's busiest.
         """
-        is_near_it = is_near(
-            latest_size, pl.lit(self._all.busiest.select(latest_size).item()), WIDE_BAND
-        )
-        are_unlinked = _share(self.rows, is_linked) < MAX_SHARE_LINKED and self._others_are_linked
-        if not (are_unlinked and self.variety >= FEW and _share(self.rows, is_near_it) > 0.5):
+        if self._share_linked >= MAX_SHARE_LINKED:
+            return self.rows.clear()
+        its_size = pl.lit(self._all.busiest.select(latest_size).item())
+        are_near_it = _share(self.rows, is_near(latest_size, its_size, WIDE_BAND)) > 0.5
+        if not (are_near_it and self._others_are_linked and self.variety >= FEW):
             return self.rows.clear()
         most = max(self._most, self.rows.select(largest.median()).item())
         is_alike = size.is_between(self._least * (1 - WIDE_BAND), most * (1 + BAND))
@@ -125,23 +136,21 @@ class Twins:
         """Whether the size stands for one answer. Real pages of one template may share it too."""
         if self._are_telling and self.variety >= max(FEW, len(self.rows) // MIN_TWINS):
             return True
-        if len(self._others) < FEW or not (self.are_many or self._may_be_refusals):
+        if not (self.are_many or self._may_be_refusals) or len(self._others) < FEW:
             return False
         # A stock answer is a bare template, so it is smaller than the pages that have content.
         share_of_usual = self._most / _usual_size(self._others)
         spread = self._most / max(self._least, 1) - 1
-        if self._logged.has_links and _share(self.rows, is_linked) < MAX_SHARE_LINKED:
+        if self._logged.has_links and self._share_linked < MAX_SHARE_LINKED:
             is_odd = self._others_are_linked and spread <= 4 * BAND
-            if share_of_usual < (1 if is_odd else 0.5):
+            if share_of_usual < (1 if is_odd else 0.5) and not self._are_like_their_siblings:
                 return True
         # Where no two have one size, and no link or login tells more, they are only short pages.
         all_differ = self.rows["size"].is_unique().all()
         is_plain = not (self._logged.has_links or self._may_be_refusals)
         if spread > 2 * BAND or (all_differ and is_plain):
             return False
-        siblings = self.pages.filter(
-            self._all.shapes == self._shapes.mode().sort()[0], self._is_other
-        )
+        siblings = self._siblings
         if len(siblings) >= FEW and self._most < MAX_SHARE_OF_SIBLINGS_SIZE * _usual_size(siblings):
             return True
         if self._are_telling and _are_all_unlike(siblings, larger_than=self._most):
@@ -152,6 +161,8 @@ class Twins:
 
     def with_spellings(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Some of the rows, and their other spellings, unless those always got more."""
+        if rows.is_empty() or self._all.respelled.is_empty():
+            return rows
         is_alike = (size <= self._most * (1 + BAND)).fill_null(True)
         return pl.concat([rows, self._all.respelled.filter(is_alike).join(rows, "key", "semi")])
 
@@ -173,13 +184,28 @@ class Twins:
         if are_refusals and (
             _share(self.rows, _is_login_form) or _share(self._others, has_insiders) < 0.5
         ):
-            return pl.concat([rows.filter(~is_bare | ~_is_original), self._nearby_refusals()])
+            rows = rows.filter(~is_bare | ~_is_original)
+            return pl.concat([rows, self._nearby_refusals(), self._echoes()])
         if _share(rows, is_bare) < MIN_SHARE_STILL_BARE:  # Downloads that were cut short.
             return rows.filter(is_near(largest, size, BAND))
         links_tell = is_linked.any() | self._others_are_linked
         is_unproven = has_insiders | ~is_linked & links_tell | are_refusals
         rows = rows.filter(is_bare | is_unproven, ~_is_original)
+        rows = pl.concat([rows, self._echoes()])
         return pl.concat([rows, self._nearby_refusals()]) if are_refusals else rows
+
+    def _echoes(self) -> pl.DataFrame:
+        """Unlinked pages of nearly their size. A stock answer may echo the URL."""
+        if not self._others_are_linked:
+            return self.rows.clear()
+        is_near_them = size.is_between(self._least * (1 - ECHO), self._most * (1 + ECHO))
+        near = self.pages.filter(
+            "is_public", is_near_them, ~size.is_between(self._least, self._most)
+        )
+        are_strays = _share(near, is_linked) < _share(self._others, is_linked) / 2
+        return near.filter(
+            ~is_linked, are_strays and self._most * (1 + ECHO) < _usual_size(self._others)
+        )
 
     def _nearby_refusals(self) -> pl.DataFrame:
         """Pages of nearly their size that had far more for some. A login form may echo the URL."""
@@ -195,13 +221,33 @@ class Twins:
 
     @cached_property
     def _others(self) -> pl.DataFrame:
-        return self.pages.filter(self._is_other)
+        return self._all.facts.filter(self._is_other)
+
+    @cached_property
+    def _siblings(self) -> pl.DataFrame:
+        """The other pages of their commonest shape."""
+        return self._all.facts.filter(
+            self._all.shapes == self._shapes.mode().sort()[0], self._is_other
+        )
 
     @property
+    def _are_like_their_siblings(self) -> bool:
+        """Whether they are part of a larger series of one template, as a gallery's pages are."""
+        if self.variety >= FEW:
+            return False
+        alike = self._siblings.filter(is_near(size, pl.lit(self._most), BAND))
+        is_most = len(alike) > max(len(self.rows), MIN_SHARE_OF_ONE_SIZE * len(self._siblings))
+        return is_most and _share(alike, is_linked) > MAX_SHARE_LINKED
+
+    @cached_property
     def _is_other(self) -> pl.Expr:
         """Whether a page is public and of another size. One seldom fetched may show too much."""
         is_known = hits >= min(FEW, self.rows.select(hits.median()).item())
         return pl.col("is_public") & is_known & ~size.is_between(self._least, self._most)
+
+    @cached_property
+    def _share_linked(self) -> float:
+        return _share(self.rows, is_linked)
 
     @cached_property
     def _others_are_linked(self) -> bool:
@@ -210,7 +256,7 @@ class Twins:
     @cached_property
     def _are_telling(self) -> bool:
         """Whether many have exactly one size, on a site whose other pages have several."""
-        return self.are_many and self._least == self._most and self.pages["size"].n_unique() > FEW
+        return self.are_many and self._least == self._most and self._all.have_several_sizes
 
     @cached_property
     def _may_be_refusals(self) -> bool:

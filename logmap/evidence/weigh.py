@@ -37,6 +37,7 @@ from logmap.evidence.open_ended import (
     judge_open_ended,
 )
 from logmap.evidence.passwords import judge_password_forms
+from logmap.evidence.rarities import judge_rarities
 from logmap.evidence.scanners import (
     GUESSED_FOLDER,
     judge_guessed_folders,
@@ -123,6 +124,7 @@ def weigh(
     doubts = doubts.filter(~is_excused(courtesies)).unique("row", keep="first")
     served = with_closed_items(_with_doubts(seen, doubts, logged.home))
     served = _with_doubts(served, judge_strays(served, no_pages), logged.home)
+    served = _with_doubts(served, judge_rarities(served, no_pages), logged.home)
     return Weighed(served, events, maintenance, answers_anything=not alike.is_empty())
 
 

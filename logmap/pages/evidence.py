@@ -39,7 +39,9 @@ class Evidence(IntEnum):
     VIEW = auto()
     UNCONFIRMED = auto()
     STRAY = auto()
+    RARE = auto()
     EMPTY = auto()
+    PART = auto()
     PROGRAM = auto()
     FORM_TARGET = auto()
     SITE_MOVED = auto()
@@ -87,13 +89,15 @@ WORDS = {
     Evidence.TOKEN: "one of {urls} that end in random text, and that hardly anyone has seen",
     Evidence.TWIN: "one of {urls} that were answered with the same size",
     Evidence.MAINTENANCE: "served only while every URL got a maintenance page",
-    Evidence.CATCH_ALL: "answered like scanners' probes, and never a referrer",
+    Evidence.CATCH_ALL: "answered with nearly the size of a scanner's probe, and never a referrer",
     Evidence.SHELL: "answered like scanners' probes, and fetched by none of the site's crawlers",
     Evidence.COPY: "answered with the size of the page that it adds to",
     Evidence.VIEW: "another view of a page that has a busier URL",
     Evidence.UNCONFIRMED: "an address that the server may answer without looking it up",
     Evidence.STRAY: "found by no link and no crawler, where those find nearly every page",
+    Evidence.RARE: "found by no link, and asked for far less often than the site's pages",
     Evidence.EMPTY: "answered with next to nothing",
+    Evidence.PART: "loaded by other pages, and never a referrer",
     Evidence.PROGRAM: "fetched again and again by one program, and by nobody else",
     Evidence.FORM_TARGET: "posted to more often than fetched, and found by no link and no crawler",
     Evidence.SITE_MOVED: "last served before the whole site began to redirect",

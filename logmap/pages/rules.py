@@ -248,6 +248,7 @@ RULES = (
             Evidence.COPY,
             Evidence.VIEW,
             Evidence.EMPTY,
+            Evidence.PART,
             Evidence.PROGRAM,
             Evidence.FORM_TARGET,
         ),
@@ -257,7 +258,7 @@ RULES = (
         "unconfirmed",
         "may be made up: the server may answer anything there",
         Stage.PUBLICATION,
-        _logs_show(Evidence.UNCONFIRMED, Evidence.STRAY),
+        _logs_show(Evidence.UNCONFIRMED, Evidence.STRAY, Evidence.RARE),
         ALLOW,
     ),
     Rule(

@@ -63,15 +63,15 @@ FEEDS = _words("feeds? feed/comments rss2? atom trackback embed")
 TOPIC_FOLDERS = _words("tags? category topics? wiki")
 
 SITE_FILES = _words(r"""
-    (robots|ads|app-ads|humans|security|llms|llms-full)\.txt
+    (robots?|ads|app-ads|humans|security|llms|llms-full)\.txt
     google[0-9a-z]*[0-9][0-9a-z]*\.html bingsiteauth\.xml (yandex|baidu_verify)_[\w-]+\.(html|txt)
     (pinterest-|naver)[0-9a-f]{5,}\.html apple-app-site-association [0-9a-f-]{8,128}\.txt
 """)
 ERROR_PAGES = _words(r"""
     (40[0134]|410|50[0234x])\.[a-z]+ 404/? (error|not-?found|page-not-found|offline)(\.[a-z]+|/)?
     errors?[/_-]?(\d{3}|http_)[^/]* error_docs/.+ (wartung|onderhoud|manutenzione)\.[a-z]+
-    test[0-9]*\.html? (maintenance|iisstart|index\.nginx-debian|under-?construction)\.[a-z]+
-    defaultsite
+    (maintenance|iisstart|index\.nginx-debian|under-?construction)\.[a-z]+
+    defaultsite test[0-9]*\.html?
 """)
 """Directly below the base URL: deeper down, `404.html` may be the 404th post."""
 
@@ -85,7 +85,7 @@ SECRET_FILES = _words(r"""
     (backup|dump|db|database|www|htdocs|site)([_.-][^/]*)?\.(zip|tar|tgz|gz|bz2|xz|7z|rar)
     (config|configuration|settings|database|db)(\.inc|\.local)?\.(php|json|xml|py)
     (composer|package|package-lock|appsettings[^/]*)\.json dockerfile thumbs\.db
-    (php)?info\.php (install|setup)\.php test(\d*|mysql|db|mail)\.php
+    _*(php)?info\d*\.php (install|setup)\.php test(\d*|mysql|db|mail)\.php
 """)
 
 PROBES = (
@@ -124,6 +124,7 @@ PRIVATE_AREAS = _words("""
     (area|portal|pa[i]?nel|espace|zona)[_-]?(d[eo]l?[_-]?)?(franqueado|membres?|adherents?|usuarios?)
     (area|zona)[_-]?(restrita|privada|riservata) (client|customer|member)s?[_-]?(area|portal|panel)
     admin[_-]?(panel|area|cp|dashboard) kundenbereich mitgliederbereich
+    (install(er|ation)?|setup)/(index|install|setup)\\.php
     api graphql staging preview _?drafts private internal intranet debug tmp temp backups?
 """)
 """Private as the first segment only: `/docs/admin/setup.html` is public."""
@@ -142,6 +143,7 @@ BACK_OFFICES = _words("""
 LOGINS = _words("""
     log[_-]?(in|on|out|off) sign[_-]?(in|on|out) auth(enticat[a-z]+)?\\b sessions?\\b sso\\b oauth
     anmeld[a-z]+ einloggen connexion acceso ingres[oa]r? entrar accedi inloggen giris logowanie
+    oturum-?ac
 """)
 """At the start of any word of a path."""
 
@@ -183,7 +185,10 @@ FORMS = _words(f"""
     (recuperar?|olvide|restablecer|cambiar|nueva|esqueci|redefinir|lupa|quen)[_-]?{_PASSWORD}
     {_PASSWORD}[_/-]?(reset|recovery|vergessen|vergeten|dimenticata) esqueci[_-]minha[_-]senha
     (mot[_-]de[_-]passe|mdp)[_-]oublie sifremi[_-]unuttum solicitar[_-]recuperacion
-    resend[_-]?(activation|confirmation|verification)
+    (set|create|choose)[_-]?(new[_-]?)?password
+    (definir|reinitialiser)[_-](mon[_-])?mot[_-]de[_-]passe
+    resend[_-]?(activation|confirmation|verification) e?mail[_-]?verif(y|ication) verify[_-]?e?mail
+    captcha[_-]?(im(g|age))? oturum[_-]?ac uye[_-]?girisi
     anmelden connexion inloggen (inicio|iniciar)[_-](de[_-])?sesion ingresar acceder accedi entrar
     logowanie prihlaseni giris([_-]yap)? masuk dang[_-]nhap vhod avtorizaci[yj]a logga[_-]in
     registro registrarse registrati registrazione registrieren registrierung registreren cadastro
@@ -200,13 +205,26 @@ HELPING_SCRIPTS = _words(r"""
 """)
 """As a script's name: it takes a form, or makes a part of other pages."""
 
+WIKI_LISTS = _words("(?-i:RecentChanges|RecentlyCommented|PageIndex|TitleIndex|FindPage)")
+"""As the last segment: what a wiki makes of its other pages."""
+
 PARTS = _words("header footer sidebar navbar nav menu")
-PART_FOLDERS = _words("inc includes? partials")
+PART_FOLDERS = _words("inc includes? partials templates? layouts?")
 """A file of one of those names in one of these is loaded into other pages."""
+
+CARTS = _words("""
+    carts (shopping|view|my)[_-]?(cart|bag|basket) wish[_-]?list
+    winkelwagen winkelmand(je)? afrekenen carrello carrinho cesta finalizar[_-]compra merkzettel
+    koszyk kosik kosar korzina sepet(im)? varukorg handlekurv indkobskurv ostoskori
+    cos(ul-meu|-de-cumparaturi) gio[_-]hang thanh[_-]toan keranjang
+""")
+"""As the first segment: what one visitor has picked."""
 
 THANKS = _words("""
     thank[_-]?you([_-]?page)? gracias merci danke obrigado grazie bedankt terima[_-]kasih spasibo
     (order|payment|booking|reservation|form|contact|registration)[_-]?(success(ful)?|confirmed|failed)
+    (order|booking)[_-]?(confirmation|received|complete) confirmation[_-](de[_-])?commande
+    bestellbestaetigung pedido[_-](confirmado|recibido)
 """)
 """As the first segment: where a form leads."""
 
@@ -275,7 +293,7 @@ PRIVATE_PARAMETERS = _words(r"""
     .*(token|secret|passw|pwd|sess|nonce|csrf|mail|phone|login|captcha|signat).* sid code
     .*(key|hash) (.*[_-])?(key|hash|pass|sig|o?auth)([_-].*)? user(name)? otp invite state ticket
     .*(redirect|return|referr?er|callback).* .*ur[il] ur[il].* next destination back goto continue
-    ref refer _ _pjax .*(cache|random|debug|facet|filter).* rand v ver version ts timestamp time
+    ref refer _ _pjax .*(cache|random|debug|facet|filter).* ra?nd cb v ver version ts timestamp time
     (add|remove|delete)([_-].*)? add(to)?(cart|basket|wishlist)
 """)
 """Never learned: their values are typed, secret or noise, or they act."""
@@ -294,6 +312,7 @@ SEARCH_LETTERS = _words("s k")
 VIEW_PARAMETERS = _words("""
     action do task op mode (sort|order).* dir direction limit per_?page print.* format output
     lang(uage)? locale currency theme skin style layout tmpl tab replyto.* from to source src
+    msg message err(or)? success notice alert
 """)
 """They change a page, and name one only beside a parameter that does."""
 
@@ -304,5 +323,11 @@ TOOLS = _words("""
 """)
 """As the value of one of those parameters, these work on a page and are none."""
 
-GENERIC_PARAMETERS = _words("page pg start offset lang year")
+TABS = _words("""
+    diff revisions raw source blame annotate backlinks referrers watch feedback share amp
+""")
+"""As the last segment below several pages, these work on a page and are none."""
+
+PAGING = _words("page pg start offset paged pagina seite")
+GENERIC_PARAMETERS = (*PAGING, "lang", "year")
 """Unrelated scripts use these with the same values."""

@@ -23,6 +23,8 @@ SUSPECT = "|".join(
 )
 
 _WORD = r"[A-Z]?[a-z]{3,}"
+_SHORT_WORDS = "^([A-Z]([aeiouy][a-z]+|[a-z][aeiouy][a-z]*)|[AEIOU][a-z]+)+$"
+"""Each has a vowel, as in `NewTaxLawForAll`."""
 MAX_SHARE_OF_WORDS = 0.5
 
 
@@ -50,8 +52,10 @@ def without_session_ids(paths: pl.Series) -> pl.Series:
 def _examine(paths: pl.Series) -> pl.Series:
     run = pl.element()
     outside_words = run.str.replace_all(_WORD, "").str.len_bytes() / run.str.len_bytes()
-    is_base64 = (run.str.count_matches("[a-z][A-Z]") >= 2) & (
-        outside_words > 1 - MAX_SHARE_OF_WORDS
+    is_base64 = (
+        (run.str.count_matches("[a-z][A-Z]") >= 2)
+        & (outside_words > 1 - MAX_SHARE_OF_WORDS)
+        & ~run.str.contains(_SHORT_WORDS)
     )
     is_base36 = run.str.count_matches("[0-9][A-Za-z]") >= 3
     is_hex = run.str.count_matches("[0-9][A-Fa-f]") >= 2

@@ -193,6 +193,11 @@ CASES = {
         "uploads": "/download/file.php",
         "content": "/viewtopic.php?f=2&t=5 /viewforum.php?f=2",
     },
+    "FluxBB": {
+        "sign": "/forum/style/Air.css",
+        "not_content": "/forum/post.php?tid=3 /forum/extern.php /forum/admin_index.php",
+        "content": "/forum/ /forum/viewtopic.php?id=3&p=2 /forum/viewforum.php?id=1",
+    },
     "MyBB": {
         "sign": "/cache/themes/theme1/global.css",
         "not_content": "/usercp.php /printthread.php?tid=4 /thread-4-lastpost.html",

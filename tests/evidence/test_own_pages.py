@@ -378,3 +378,68 @@ def test_beside_an_error_page_a_crawler_counts_and_a_referrer_does_not(verdicts)
     guess = visit("/demo", 701, size=60_100), visit("/style.css", 701, came_from="/demo")
     found = verdicts(*SITE, *probes, *guess, crawl("/long-read", size=63_000))
     assert (found["/demo"], found["/long-read"]) == ("catch_all", 1)
+
+
+def test_a_soft_404_that_echoes_a_longer_address_is_one_too(verdicts):
+    missing = [crawl(f"/item/{n}", size=2400) for n in range(20, 40)]
+    assert listed(verdicts(*SITE, *missing, crawl("/item/a-longer-name", size=2460))) == PAGES
+
+
+def test_the_unlinked_part_of_a_gallery_is_no_stock_answer(verdicts):
+    linked = {f"/photo/{n}.htm": 2657 for n in range(10, 22)}
+    unlinked = {f"/photo/{n}.htm": 2655 for n in range(8)}
+    lines = [crawl(path, size=size) for path, size in (linked | unlinked).items()]
+    lines += [visit(path, size=size, came_from="/oak") for path, size in linked.items()]
+    others = [f"/{topic}/care" for topic in TOPICS]
+    found = verdicts(*SITE, *public_site(others), *lines)
+    assert listed(found) == {*PAGES, *others, *linked, *unlinked}
+
+
+def test_a_route_may_look_like_text_after_a_static_file(verdicts):
+    posts = [f"/post/{topic}.html/{n}" for n, topic in enumerate(TOPICS[:4])]
+    assert listed(verdicts(*SITE, *public_site(posts))) == {*PAGES, *posts}
+
+
+def test_items_of_every_size_are_no_copies_of_a_home_page_that_answers_anything(verdicts):
+    probes = "/.env", "/wp-login.php", "/phpmyadmin/", "/.git/config"
+    served = [visit(path, 800, size=60_000) for path in ("/", *probes)]
+    items = {f"/index.php?id={n}": 42_300 + 1500 * n for n in range(12)}
+    found = verdicts(*served, *(crawl(path, size=size) for path, size in items.items()))
+    assert listed(found) == {"/", *items}
+
+
+@pytest.mark.parametrize(
+    ("path", "verdict"),
+    [
+        ("/NewTaxLawForAllOfYou.html", 1),
+        ("/NqwTxzLkpFbrAqlOzfYxu.html", "secret"),
+        ("/winkelwagen/", "not_content"),
+        ("/install/index.php", "private"),
+        ("/install/linux", 1),
+        ("/oak%0D", "mangled"),
+        ("/oak/%7B%7Bitem.link%7D%7D", "mangled"),
+    ],
+)
+def test_a_crawled_url_goes_by_its_name(verdicts, path, verdict):
+    assert verdicts(*SITE, crawl(path))[path] == verdict
+
+
+@pytest.mark.parametrize(
+    ("request_", "verdict"),
+    [
+        (crawl("/oak-1"), "unconfirmed"),
+        (crawl("/oak-1", hours=19 * 24), 1),
+        (visit("/oak-1", came_from="/oak"), 1),
+    ],
+    ids=["remembered", "new", "linked"],
+)
+def test_an_unlinked_url_that_is_far_rarer_than_pages_are_is_a_stray(verdicts, request_, verdict):
+    days = [each for day in range(0, 21, 4) for each in public_site(hours=24 * day)]
+    assert verdicts(*days, request_)["/oak-1"] == verdict
+
+
+def test_what_an_app_loads_with_every_page_is_a_part(verdicts):
+    shells = "/", "/.env", "/wp-login.php", "/phpmyadmin/", "/.git/config"
+    lines = [visit(path, 800, size=4000) for path in shells] + [crawl("/pricing", size=4000)]
+    lines += [visit("/views/top.html", n, came_from="/pricing") for n in range(30)]
+    assert listed(verdicts(*lines)) == {"/", "/pricing"}

@@ -173,3 +173,36 @@ def test_the_summary_explains_a_parameter_without_a_name(verdicts, cli):
     verdicts(*public_site([f"/wiki.pl?{topic}" for topic in TOPICS]))
     out = cli("build", "access.log", "--base-url", BASE).out
     assert "name pages: (unnamed) for a value without a name, as in ?FrontPage" in out
+
+
+def read(paths, **options):
+    return [visit(path, n, came_from="/oak", **options) for path in paths for n in range(3)]
+
+
+@pytest.mark.parametrize(("alone", "are_pages"), [(["art", "ort"], False), (["art"], True)])
+def test_parameters_that_work_alone_and_in_every_combination_are_filters(
+    verdicts, alone, are_pages
+):
+    paths = [f"/stellen?{name}={n}" for name in alone for n in range(4)]
+    paths += [f"/stellen?art={one}&ort={other}" for one in range(4) for other in range(9)]
+    found = verdicts(*SITE, *read(paths))
+    assert {path for path in listed(found) if "?" in path} == set(paths * are_pages)
+
+
+@pytest.mark.parametrize(("script", "are_pages"), [("/oak", False), ("/archiv", True)])
+def test_what_only_crawlers_add_to_a_page_is_not_learned(verdicts, script, are_pages):
+    paths = [f"{script}?folge={n}" for n in range(9)]
+    found = verdicts(*SITE, *map(crawl, paths * 2))
+    assert {path for path in listed(found) if "?" in path} == set(paths * are_pages)
+
+
+@pytest.mark.parametrize("query", ["zone={}&von=https%3A//example.org/", "msg={}"])
+def test_a_banners_or_a_messages_number_is_not_learned(verdicts, query):
+    paths = [f"/zeige.php?{query.format(n)}" for n in range(9)]
+    assert not [path for path in verdicts(*SITE, *read(paths)) if "?" in path]
+
+
+def test_a_styles_version_is_no_parameter_to_keep(verdicts):
+    assert verdicts(*SITE, visit("/site.css?v=2"), visit("/oak?x=1"))["/site.css"] == "asset"
+    log = write_log("other.log", [*SITE, visit("/site.css?v=2"), visit("/oak?x=1")])
+    assert logmap.build(log, base_url=BASE).parameters == {"x": 1}

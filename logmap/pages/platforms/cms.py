@@ -257,9 +257,10 @@ PIWIGO = Platform(
     view_parameters=words("slideshow metadata display image_order caddie"),
     not_content=(
         # Each list that holds a photo gives it another address. Its album's is the usual one.
-        r"/picture(\.php)?\??/[^/]+/(tags|list|search|favorites|most_visited|best_rated|recent_)",
+        r"/picture(\.php)?\??/[^/]+/"
+        "(categories|tags|list|search|favorites|most_visited|best_rated|recent_)",
         f"{_GALLERY}/(list/|search/|recent_(pics|cats)|favorites|(tags|category)/[^/]+/[0-9])",
-        f"{_GALLERY}/(.*/)?((posted|created)-(monthly|weekly)|flat$)",
+        f"{_GALLERY}/(.*/)?((posted|created)-(monthly|weekly)|flat(/|$))",
         *scripts("identification register password profile notification nbm popuphelp random ws"),
     ),
     uploads=(*folders("upload/[0-9]{4} galleries"), *scripts("action")),

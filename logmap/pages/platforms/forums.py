@@ -28,6 +28,15 @@ PHPBB = Platform(
     uploads=scripts("download/file"),
 )
 
+FLUXBB = Platform(
+    "FluxBB",
+    signs=words(
+        r"/style/(Air|Earth|Fire|Cobalt|Lithium|Mercury|Oxygen|Radium|Sulfur|Technetium)\.css"
+    ),
+    view_parameters=words("pid action"),
+    not_content=scripts("extern misc post edit delete moderate userlist help admin_[a-z]+"),
+)
+
 MYBB = Platform(
     "MyBB",
     signs=words(r"/cache/themes/theme[0-9]+/ /jscripts/general\.js"),
@@ -154,4 +163,4 @@ NODEBB = Platform(
     sitemap="/sitemap.xml",
 )
 
-PLATFORMS = (PHPBB, MYBB, SMF, VBULLETIN, XENFORO, DISCOURSE, FLARUM, NODEBB)
+PLATFORMS = (PHPBB, FLUXBB, MYBB, SMF, VBULLETIN, XENFORO, DISCOURSE, FLARUM, NODEBB)

@@ -136,9 +136,8 @@ ZEN_CART = Platform(
     back_office=values("main_page", _OSCOMMERCE_ACCOUNT),
     not_content=(
         *values("main_page", _OSCOMMERCE_FORMS),
-        *values(
-            "main_page", "search(_result)? time_out page_not_found unsubscribe gv_(redeem|send)"
-        ),
+        *values("main_page", "search(_result)? time_out page_not_found unsubscribe order_status"),
+        *values("main_page", "gv_(faq|redeem|send) ask_a_question down_for_maintenance"),
     ),
 )
 

@@ -27,6 +27,7 @@ from logmap.pages.frame import Origin, is_single, page_frame
 from logmap.pages.platforms import PLATFORMS, any_sign
 from logmap.pages.screen import Screen, is_screened
 from logmap.pages.server import Server
+from logmap.pages.vocabulary import PAGE_PARTS, ending_in
 from logmap.reading.one_site import SiteCounts
 from logmap.series import (
     computed,
@@ -53,6 +54,14 @@ host, scheme = pl.col("host"), pl.col("scheme")
 requests = pl.col("requests")
 _SIGNS = any_sign(*PLATFORMS)
 _DENIALS = *TURNED_AWAY, Answer.CHALLENGED
+# A colon marks a wiki's page about a file.
+_is_stamped = (
+    pl.when(answered(Answer.OTHER_QUERY))
+    .then("url")
+    .str.contains(f"(?i)^[^:%?]*{ending_in(PAGE_PARTS)}")
+    .fill_null(False)
+)
+"""Whether a row is for a style, a script or an image with a query, as in `site.css?v=2`."""
 
 
 def find_in_counts(
@@ -71,12 +80,13 @@ def find_in_counts(
             *searched_in_weighing(Server(site)),
             *searched_in_choosing(site, settings, own_files),
         )
-        yield _own_pages(counts.own, site, settings.keep_query, Screen(frozenset(searched)))
+        yield _own_pages(counts.own, site, settings, Screen(frozenset(searched)))
     if other_hosts:
         yield other_hosts
 
 
-def _own_pages(counts: Counts, site: Site, keep_query: Sequence[str], screen: Screen) -> Found:
+def _own_pages(counts: Counts, site: Site, settings: RuleSettings, screen: Screen) -> Found:
+    keep_query = settings.keep_query
     learned = learn_parameters(counts.table(PAGES), keep_query)
     keep = [*keep_query, *learned]
     rows, screen = _spelled(counts.take(PAGES), keep, site, screen)
@@ -94,6 +104,7 @@ def _own_pages(counts: Counts, site: Site, keep_query: Sequence[str], screen: Sc
         lambda: referring_pages(counts.table(REFERRERS), server, keep),
         keep_query,
     )
+    rest = with_computed(rest, is_stamped=False if settings.include_assets else _is_stamped)
     pages = _as_pages(rest, weighed.served, weighed.events.refusals)
     summary = {"parameters": _ignored_parameters(rest)}
     review = partial(_parameters_in_use, learned) if learned else None
@@ -197,6 +208,7 @@ def _as_pages(rows: pl.DataFrame, served: pl.DataFrame, refusals: pl.DataFrame) 
         .select(
             is_screened,
             path="url",
+            served="is_stamped",
             served_with_query=answered(Answer.OTHER_QUERY, Answer.SORTED_LISTING),
             sorted_as_listing=_count(Answer.SORTED_LISTING),
         )
@@ -207,5 +219,6 @@ def _as_pages(rows: pl.DataFrame, served: pl.DataFrame, refusals: pl.DataFrame) 
 def _ignored_parameters(rows: pl.DataFrame) -> dict[str, int]:
     """The commonest parameters that kept requests from counting."""
     first_name = pl.col("parameter").cast(pl.String).str.replace("&.*", "")
-    totals = rows.lazy().drop_nulls("parameter").group_by(first_name).agg(requests.sum())
+    totals = rows.lazy().filter(~pl.col("is_stamped")).drop_nulls("parameter")
+    totals = totals.group_by(first_name).agg(requests.sum())
     return dict(totals.sort(-requests, "parameter").head(COMMON_PARAMETERS).collect().rows())

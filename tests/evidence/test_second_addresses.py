@@ -1,0 +1,52 @@
+"""A page is listed once, however many addresses the site's software gives it."""
+
+import pytest
+
+from tests.support.traffic import TOPICS, crawl, listed, public_site, size_of, visit
+
+SITE = public_site()
+PAGES = {"/", *(f"/{topic}" for topic in TOPICS)}
+ITEMS = [f"/shop.php?item={n}" for n in range(12)]
+
+
+def test_a_second_parameter_may_give_only_nearly_the_same_sizes(verdicts):
+    posts = [crawl(f"/shop.php?post={n}", size=size_of(item) + 7) for n, item in enumerate(ITEMS)]
+    assert listed(verdicts(*public_site(ITEMS), *posts)) == {"/", *ITEMS}
+
+
+def test_an_item_with_its_shelf_is_listed_only_if_it_never_comes_without(verdicts):
+    shelved = {
+        f"/shop.php?cat={n % 4}&item={n}": size_of(f"/shop.php?item={n}") + 40 for n in range(13)
+    }
+    shelves = [f"/shop.php?cat={n}" for n in range(4)]
+    lines = [crawl(path, size=size) for path, size in shelved.items()] * 2
+    found = verdicts(*public_site([*ITEMS, *shelves]), *lines)
+    assert listed(found) == {"/", *ITEMS, *shelves, "/shop.php?cat=0&item=12"}
+
+
+def test_photos_are_no_copies_of_their_albums_in_a_heavy_template(verdicts):
+    albums = {f"/see.php?id={n}": 50_000 + 90 * n for n in range(6)}
+    photos = {f"/see.php?id={n % 6}&p={n}": 50_900 - 31 * n for n in range(18)}
+    sizes = (albums | photos).items()
+    lines = [visit(path, n, size=size, came_from="/oak") for path, size in sizes for n in range(3)]
+    assert listed(verdicts(*SITE, *lines)) == {*PAGES, *albums, *photos}
+
+
+@pytest.mark.parametrize("detour", ["/~account", "/index.php"])
+def test_a_mirror_of_the_site_holds_no_page_of_its_own(verdicts, detour):
+    mirrored = [crawl(f"{detour}/{name}") for name in [*TOPICS[:11], "larch"]] * 2
+    assert listed(verdicts(*SITE, *mirrored)) == PAGES
+
+
+def test_a_users_own_folder_is_no_mirror(verdicts):
+    own = ["/~ann/papers", "/~ann/teaching", "/~ann/talks"]
+    assert listed(verdicts(*SITE, *public_site(own), crawl("/~ann/oak"))) == {*PAGES, *own}
+
+
+@pytest.mark.parametrize(
+    ("tab", "pages", "are_pages"), [("source", 3, False), ("source", 1, True), ("history", 3, True)]
+)
+def test_a_tools_name_below_several_pages_is_a_tab(verdicts, tab, pages, are_pages):
+    tabs = [f"/{topic}/{tab}" for topic in TOPICS[:pages]]
+    found = verdicts(*SITE, *map(crawl, [*tabs, "/source"]))
+    assert listed(found) == {*PAGES, "/source", *(tabs * are_pages)}
