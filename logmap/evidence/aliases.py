@@ -15,7 +15,9 @@ TIMES_AS_BUSY = 2
 MIN_SHARE_ALIKE = 0.6
 MAX_CHANCE = 0.25
 """That a size is among another family's anyway."""
-NEARLY = 0.003
+NEARLY = 0.002
+DECOY_SHIFT = 1.015
+STANDARD_ERRORS = 3
 MIN_SPREAD = 1.2
 MIN_SHARE_MIRRORED = 0.1
 LIKE_THE_SHORTER = 0.03
@@ -166,8 +168,10 @@ def _nearly_alike(rows: pl.DataFrame, pages: pl.DataFrame) -> pl.Series:
     """
     is_varied = size.quantile(0.9) > size.quantile(0.1) * MIN_SPREAD
     rows = rows.filter((is_varied & (pl.len() >= MANY)).over(family)).sort(size)
+    if rows.is_empty():
+        return rows["row"]
     pages = pages.select(base, near=size.cast(pl.Float64)).drop_nulls().sort("near")
-    for name, factor in (("real", 1.0), ("decoy", 1 + 5 * NEARLY)):
+    for name, factor in (("real", 1.0), ("decoy", DECOY_SHIFT)):
         rows = rows.with_columns(own=size * factor).join_asof(
             pages,
             left_on="own",
@@ -178,30 +182,33 @@ def _nearly_alike(rows: pl.DataFrame, pages: pl.DataFrame) -> pl.Series:
         )
         rows = rows.with_columns(is_near(pl.col("own"), pl.col("near"), NEARLY).alias(name))
         rows = rows.drop("near")
-    is_alias = (pl.mean("real") >= MIN_SHARE_ALIKE) & (pl.mean("decoy") <= MAX_CHANCE)
+    beyond_chance = pl.mean("real") - pl.mean("decoy")
+    is_alias = beyond_chance >= MIN_SHARE_ALIKE * (1 - pl.mean("decoy"))
+    is_alias &= beyond_chance >= STANDARD_ERRORS * (0.5 / pl.len()).sqrt()
     return rows.filter(is_alias.over(family))["row"]
 
 
 def added_parameters(rows: pl.DataFrame) -> pl.Series:
     """The rows such as `?shelf=3&item=7`, where items have about the same sizes without a shelf."""
-    names = rows.select(family.unique()).filter(family.str.contains("&", literal=True))
-    names = names.select(name=family.str.extract(r"\?(.*)").str.split("&").explode().unique())
+    known, name = rows["family"].unique(), pl.col("name")
+    longer = known.filter(known.str.contains("&", literal=True)).to_frame()
+    if longer.is_empty():
+        return rows["row"].clear()
+    longer = longer.with_columns(name=family.str.splitn("?", 2).struct[1].str.split("&"))
+    longer = longer.explode("name").filter(~name.is_in(words.GENERIC_PARAMETERS))
     copies = [rows["row"].clear()]
-    for name in set(names["name"].drop_nulls()) - set(words.GENERIC_PARAMETERS):
-        copies.append(_alike_without(rows, name))
+    for (each,), families in longer.group_by(name):
+        part = f"{pl.escape_regex(each)}(?:=[^&]*)?"
+        regex = f"([?&]){part}&|&{part}$"
+        families = families.filter(family.str.replace(regex, "$1").is_in(known.implode()))
+        if len(families):
+            copies.append(_alike_without(regex, families["family"], rows))
     return pl.concat(copies)
 
 
-def _alike_without(rows: pl.DataFrame, name: str) -> pl.Series:
-    """The rows whose sizes follow those of the busier URLs that lack only this parameter."""
-    part = f"{pl.escape_regex(name)}(?:=[^&]*)?"
-    regex, families = f"([?&]){part}&|&{part}$", rows["family"].unique()
-    longer = families.filter(
-        families.str.contains(regex) & families.str.replace(regex, "$1").is_in(families.implode())
-    )
-    if longer.is_empty():
-        return rows["row"].clear()
-    long = rows.filter(family.is_in(longer.implode()))
+def _alike_without(regex: str, families: pl.Series, rows: pl.DataFrame) -> pl.Series:
+    """The families' rows whose sizes follow those of the busier URLs that lack only `regex`."""
+    long = rows.filter(family.is_in(families.implode()))
     pairs = long.select("row", family, hits, size, url.str.replace(regex, "$1"))
     pairs = pairs.join(rows.select(url, hits, size), "url", suffix="_short")
     short = pl.col("size_short")

@@ -89,7 +89,8 @@ def _patterns(site: Site, own_files: str) -> dict[Look, str]:
         Look.ACTION: rf"/{any_of(words.ACTIONS)}(\.{script})?(/|$)",
         Look.SENSITIVE: any_of(sensitive),
         Look.MANGLED: r"\.(html?|php|aspx?)(%2[027]|%3[CE]|['&])|/%23|/\.\.(/|$)"
-        r"|=%22|(?-i:/undefined)$|%22%3E|%0[AD]$|%7B%7B|\$(\(|%7B)|/(mailto|tel|javascript):",
+        r"|=%22|(?-i:/undefined)$|%22%3E|%0[AD]$|%7B%7B|\$\("
+        r"|/(mailto:|tel:[+%0-9]|javascript:(;|[a-z.]+(\(|%28)))",
         Look.FORM: rf"/{words.PAGE_OF}{any_of(words.FORMS)}(\.{page})?/?$"
         rf"|/({any_of(words.HELPING_SCRIPTS)}|{any_of(words.EDITING_SCRIPTS)}_[a-z_]+)\.{script}$"
         rf"|/{any_of(words.PART_FOLDERS)}/{any_of(words.PARTS)}\.{page}$"

@@ -417,6 +417,8 @@ def test_items_of_every_size_are_no_copies_of_a_home_page_that_answers_anything(
         ("/install/index.php", "private"),
         ("/install/linux", 1),
         ("/oak%0D", "mangled"),
+        ("/oak/javascript:void(0)", "mangled"),
+        ("/books/JavaScript:_A_Guide", 1),
         ("/oak/%7B%7Bitem.link%7D%7D", "mangled"),
     ],
 )
