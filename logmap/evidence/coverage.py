@@ -58,6 +58,9 @@ def _is_read(sampled: pl.Expr) -> pl.Expr:
     return has_seen(Seen.PERSON) & (is_linked | (sampled > 1))
 
 
+is_read = _is_read(visitor_count)
+
+
 def standing_out(pages: pl.DataFrame) -> pl.DataFrame:
     """The uncrawled pages that insiders saw, if far fewer of them can be public."""
     # Crawlers miss many a page that one visitor strayed to, but few of those that several read.
@@ -144,6 +147,6 @@ def _at_levels(pages: pl.DataFrame, levels: pl.DataFrame) -> pl.DataFrame:
 
 def is_well_crawled(pages: pl.DataFrame) -> bool:
     """Whether crawlers have fetched most of those pages that people read."""
-    read = pages.filter(_is_read(visitor_count))
+    read = pages.filter(is_read)
     count, share = read.select(is_crawled.sum(), share=is_crawled.mean()).row(0)
     return bool(count >= MIN_CRAWLED and share >= MIN_SHARE_CRAWLED)

@@ -104,14 +104,17 @@ def _served_times(pages: pl.DataFrame) -> pl.Series:
 
 
 def _blocked_bots(losses: pl.DataFrame, logged: Logged) -> pl.DataFrame:
-    """The 403s that only bots got, if they got them from many pages."""
+    """The 403s that only bots got, if they got them from many pages or from the home page."""
     refused = losses.filter(answered(Answer.FORBIDDEN), ~has_seen(Seen.PERSON))
+    at_home = refused.filter(url == logged.home, _has_recovered)["requests"].sum()
+    is_slight = ~has_seen(Seen.SEARCH_CRAWLER) | (pl.col("requests") == 1)
+    is_stray = is_slight & (at_home >= MIN_RECOVERED)
     # Pages that have closed refuse search crawlers too, and then nobody else may have asked.
     of_search = refused.filter(has_seen(Seen.SEARCH_CRAWLER))
     if of_search.select(_has_recovered.sum() * 2 < pl.len()).item():
-        refused = refused.filter(~has_seen(Seen.SEARCH_CRAWLER))
-    is_block = logged.has_agents and refused["url"].n_unique() >= MIN_PAGES
-    return refused if is_block else refused.clear()
+        refused = refused.filter(~has_seen(Seen.SEARCH_CRAWLER) | is_stray)
+    is_block = refused["url"].n_unique() >= MIN_PAGES
+    return refused.filter((is_stray | is_block) & logged.has_agents)
 
 
 def _blocked_visitors(losses: pl.DataFrame, logged: Logged) -> pl.DataFrame:

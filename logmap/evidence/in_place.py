@@ -28,8 +28,10 @@ MAX_SHARE_CHANGED = 0.25
 SMALL, SMALLEST = 0.1, 0.02
 """Quantiles of the sizes of content."""
 MARGIN = 1.25
+TIMES_A_TOOLBAR = 1.5
 MIN_COMPRESSION = 2
 MIN_CROWD = 3
+TIMES_A_GATE = 1.5
 MIN_SHARE_WITH_SIGNS = 0.33
 SAME = 0.002
 """One answer's size varies by this share, if it echoes nothing."""
@@ -51,8 +53,26 @@ def judge_refusals_in_place(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
         _smallest_for_strangers(pages),
         _among_steady(_as_if_compressed(pages), home),
         _like_known_refusals(witnessed),
+        _gates(pages, home),
     )
     return pl.concat(found(rows, Evidence.BARE.of()) for rows in refusing)
+
+
+def _gates(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
+    """The smallest pages, if several of about one size had far more for some, as no others had.
+
+    A gate that shows each page's title varies in size. Compression would affect large pages too.
+    """
+    opens = (largest > size * TIMES_A_GATE) & ~has_toolbar
+    content = size.filter(~is_doubted & ~opens)
+    is_small = size * MARGIN < content.quantile(SMALL, "higher")
+    is_telling = (content.len() >= MIN_STEADY_PAGES) & (opens.filter(~is_small).mean() <= SMALL)
+    rows = pages.filter(is_small & is_telling).collect()
+    if len(rows) < MIN_CROWD:
+        return rows.clear()
+    # What the home page got too may be an error page.
+    rows = rows.filter(_count_alike(rows, (url == home) & opens) == 0)
+    return rows.filter(_is_in_a_crowd(rows, opens, is_near(latest_size, size, BAND), WIDE_BAND))
 
 
 def _like_known_refusals(pages: pl.LazyFrame) -> pl.DataFrame:
@@ -107,6 +127,7 @@ def _among_steady(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
         share_varied,
         share_changed,
         usual_growth,
+        toolbar,
         smallest,
         small,
         middle,
@@ -118,6 +139,7 @@ def _among_steady(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
             share_varied=_has_grown.filter(~is_doubted).mean(),
             share_changed=_has_changed.filter(~is_doubted).mean(),
             usual_growth=(largest - size).filter(is_above).quantile(1 - SMALL, "higher"),
+            toolbar=(largest - size).filter(is_above & _has_changed).median(),
             smallest=content.quantile(SMALLEST, "lower"),
             small=content.quantile(SMALL, "higher"),
             middle=content.median(),
@@ -129,6 +151,9 @@ def _among_steady(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
     if steady < MIN_STEADY_PAGES or (share_grown or 0) > MAX_SHARE_GROWN:
         return pages.clear().collect()
     rows = pages.filter(size <= small * (1 + BAND)).collect()
+    # An index file has its folder's size, which is no second sign.
+    folder = url.str.extract(r"^(.*/)index\.\w+$")
+    rows = rows.filter(~folder.is_in(url.implode()).fill_null(False))
     if share_varied > MAX_SHARE_GROWN:  # What the home page got too may then be an error page.
         rows = rows.filter(_count_alike(rows, (url == home) & _had_more) == 0)
 
@@ -137,13 +162,15 @@ def _among_steady(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
     is_still_so = has_shrunk | is_uncrawled & _has_insiders
     is_still_so |= pl.col("insider_was_last") | _is_favoured
     is_no_toolbar = largest - size > MARGIN * (usual_growth or 0)
-    is_far_smaller = size * (1 + WIDE_BAND) < smallest
+    exceeds_a_toolbar = largest - size > TIMES_A_TOOLBAR * (toolbar or 0)
+    is_far_smaller = (size * (1 + WIDE_BAND) < smallest) & exceeds_a_toolbar
     may_refuse = _had_more & is_still_so & (is_no_toolbar | is_far_smaller)
     alike, public = _count_alike(rows, may_refuse), _count_alike(rows, ~is_doubted & ~may_refuse)
     is_refusal = (alike > public) & ((alike > 1) | (size < smallest))
     # A short page for insiders is hardly larger than the refusal.
     is_suspect = may_refuse | _has_insiders & (largest > size * (1 + BAND)) & (alike > 1)
-    is_bare = is_refusal & is_suspect | _is_in_a_crowd(rows, has_shrunk, most * MARGIN)
+    opens = _has_grown & (largest <= most * MARGIN)
+    is_bare = is_refusal & is_suspect | _is_in_a_crowd(rows, opens, has_shrunk, BAND)
     refusing = rows.filter(is_bare, size <= small)
     if share_changed <= MAX_SHARE_CHANGED:
         refusing = pl.concat([refusing, _changed_to_one_size(pages, middle)])
@@ -185,21 +212,21 @@ def _changed_to_one_size(pages: pl.LazyFrame, max_size: float) -> pl.DataFrame:
         alike = count_near(now, one, SAME)
         return (alike >= MIN_CROWD) & (alike > 2 * count_near(steady, one, SAME))
 
-    return rows.filter(is_the_form(latest_size) | is_the_form(size))
+    rows = rows.filter(is_the_form(latest_size) | is_the_form(size))
+    return rows if len(rows) >= MIN_CROWD else rows.clear()
 
 
-def _is_in_a_crowd(rows: pl.DataFrame, has_shrunk: pl.Expr, max_content: float) -> pl.Expr:
+def _is_in_a_crowd(rows: pl.DataFrame, opens: pl.Expr, has_shrunk: pl.Expr, band: float) -> pl.Expr:
     """Whether a page is one of several that are alike for strangers, yet have unlike contents."""
-    opens = _has_grown & (largest <= max_content)
     alike = rows.filter(opens, ~has_toolbar).sort(largest, size)
-    crowd = _count_alike(alike, ~is_near(largest, largest.shift(), BAND))
+    crowd = _count_alike(alike, ~is_near(largest, largest.shift(), BAND), band)
     # A passing error page leaves none of these signs. A busy page's sample may miss its insiders.
-    signs = _count_alike(alike, _has_insiders | has_shrunk)
-    has_signs = signs >= MIN_SHARE_WITH_SIGNS * _count_alike(alike, opens)
-    public = _count_alike(rows, ~is_doubted & ~_had_more)
+    signs = _count_alike(alike, _has_insiders | has_shrunk, band)
+    has_signs = signs >= MIN_SHARE_WITH_SIGNS * _count_alike(alike, opens, band)
+    public = _count_alike(rows, ~is_doubted & ~_had_more, band)
     return opens & has_signs & (crowd >= MIN_CROWD) & (crowd > 2 * public)
 
 
-def _count_alike(rows: pl.DataFrame, test: pl.Expr) -> pl.Expr:
+def _count_alike(rows: pl.DataFrame, test: pl.Expr, band: float = BAND) -> pl.Expr:
     """For each row, how many of about its size pass the test."""
-    return count_near(rows.filter(test)["size"], size, BAND)
+    return count_near(rows.filter(test)["size"], size, band)

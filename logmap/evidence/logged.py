@@ -167,6 +167,10 @@ def visitors_among(known: pl.Series) -> pl.Expr:
     return pl.sum_horizontal(each.cast(pl.UInt8) for each in are_known).cast(pl.UInt32)
 
 
+def is_among(rows: pl.Series) -> pl.Expr:
+    return pl.col("row").is_in(rows.implode())
+
+
 def found(rows: pl.DataFrame, evidence: pl.Expr) -> pl.DataFrame:
     """What a test returns: the `evidence` for some rows of `served`."""
     return rows.with_columns(evidence).select("row", "evidence")

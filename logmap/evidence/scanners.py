@@ -3,6 +3,7 @@
 import polars as pl
 
 from logmap.evidence.coverage import is_well_crawled
+from logmap.evidence.endpoints import ADDRESSES_OF_A_PROGRAM
 from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
@@ -11,6 +12,7 @@ from logmap.evidence.logged import (
     is_linked,
     is_page,
     is_probe,
+    is_recorded,
     is_uncrawled,
     url,
     visitor_count,
@@ -21,11 +23,12 @@ from logmap.logs.scanner.adding import SAMPLE_SIZE
 from logmap.pages.answers import DAY
 from logmap.pages.evidence import Evidence, is_doubted
 from logmap.pages.vocabulary import GUESSES, any_of
-from logmap.series import mask_of, rows_where
+from logmap.series import computed, mask_of, rows_where
 from logmap.traffic.measures import latest_visitor
 from logmap.traffic.seen import Seen, has_seen
 
 MIN_PROBES = 3
+MIN_SHARE_READ = 0.5
 MAX_SHARE_GUESSED = 0.1
 """An address that alone saw more of the site is a proxy's, or copies the site."""
 TIME_TO_BE_FOUND = 3 * DAY
@@ -60,6 +63,17 @@ def judge_guessed_folders(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     if lone.is_empty() or not is_well_crawled(logged.sample.filter(is_page)):
         return NOTHING_FOUND
     return found(lone, Evidence.UNCONFIRMED.of())
+
+
+def judge_programs(witnessed: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
+    """The evidence against what only a program or two asked for, where people read most `pages`.
+
+    A program that follows no link was told where to go, or guessed, and may have a password.
+    """
+    if not computed(pages, has_seen(Seen.PERSON).mean() > MIN_SHARE_READ).item():
+        return NOTHING_FOUND
+    rows = rows_where(witnessed, ~has_seen(~Seen(0)) & is_recorded & ~is_doubted)
+    return found(rows.filter(visitor_count <= ADDRESSES_OF_A_PROGRAM), Evidence.PROGRAM.of())
 
 
 def judge_strays(witnessed: pl.DataFrame, no_pages: pl.Series) -> pl.DataFrame:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import polars as pl
 
 from logmap.evidence.aliases import LONG_FORM, TAB, judge_long_forms, judge_second_paths, judge_tabs
-from logmap.evidence.areas import with_closed_items
 from logmap.evidence.catch_all import judge_shells, like_probes, unreferred
+from logmap.evidence.company import with_company
 from logmap.evidence.courtesy import COURTESY_PAGE, courtesy_pages, is_excused, vouch_for
 from logmap.evidence.endpoints import (
     judge_blank_refusals,
@@ -24,6 +24,7 @@ from logmap.evidence.logged import (
     MAY_BE_NO_PAGE,
     Logged,
     found,
+    is_among,
     is_document,
     is_page,
     is_probe,
@@ -42,10 +43,11 @@ from logmap.evidence.scanners import (
     GUESSED_FOLDER,
     judge_guessed_folders,
     judge_guesses,
+    judge_programs,
     judge_strays,
 )
 from logmap.evidence.tokens import MAY_HOLD_TOKEN, judge_tokens
-from logmap.evidence.toolbars import with_toolbars
+from logmap.evidence.toolbars import vouch_by_toolbars, with_toolbars
 from logmap.evidence.twins import find_twins
 from logmap.evidence.witnesses import witnessed
 from logmap.pages.evidence import Evidence, is_doubted
@@ -102,7 +104,7 @@ def weigh(
     )
     seen = witnessed(logged, insiders.result(), made_up["row"])
     courtesies = courtesy_pages(logged, seen)
-    seen = _with_evidence(seen, vouch_for(courtesies))
+    seen = _with_evidence(seen, pl.concat([vouch_for(courtesies), vouch_by_toolbars(seen)]))
     files = named(*MAY_BE_NO_PAGE).lazy().filter(~is_page | is_document).collect()
     no_pages = pl.concat([made_up["row"], files["row"]])
     stock, maintenance = _judge_sizes(logged, writes, seen, no_pages, referrers)
@@ -122,9 +124,11 @@ def weigh(
         ]
     )
     doubts = doubts.filter(~is_excused(courtesies)).unique("row", keep="first")
-    served = with_closed_items(_with_doubts(seen, doubts, logged.home))
+    served = with_company(logged, _with_doubts(seen, doubts, logged.home), writes)
     served = _with_doubts(served, judge_strays(served, no_pages), logged.home)
     served = _with_doubts(served, judge_rarities(served, no_pages), logged.home)
+    programs = judge_programs(served, logged.pages).filter(~is_among(courtesies["row"]))
+    served = _with_doubts(served, programs, logged.home)
     return Weighed(served, events, maintenance, answers_anything=not alike.is_empty())
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from logmap.evidence.areas import MANY_VISITORS, with_areas
+from logmap.evidence.areas import judge_areas
 from logmap.evidence.coverage import (
     cheap_to_withhold,
     favoured_by_insiders,
@@ -16,6 +16,7 @@ from logmap.evidence.logged import (
     Logged,
     hits,
     insiders,
+    is_among,
     is_crawled,
     is_recorded,
     is_uncrawled,
@@ -28,7 +29,7 @@ from logmap.evidence.logged import (
 from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
 from logmap.evidence.receipts import receipts
 from logmap.pages.answers import MIN_SHARE_DENIED
-from logmap.pages.evidence import Evidence
+from logmap.pages.evidence import MANY_VISITORS, Evidence
 from logmap.pages.vocabulary import PRIVATE_AREAS, any_of
 from logmap.series import rows_where, with_computed
 from logmap.traffic.measures import latest_visitor
@@ -101,7 +102,7 @@ def _find_inside(logged: Logged, known: Insiders, made_up: pl.Series) -> _Inside
     if known.suspects.is_empty():
         return None
     refuses = url.is_in(_denials(logged)["url"].implode())
-    pages, is_real = logged.pages.with_columns(refuses=refuses), ~_is_among(made_up)
+    pages, is_real = logged.pages.with_columns(refuses=refuses), ~is_among(made_up)
     # Many suspects who are innocent would hide what the few insiders show.
     groups = [known.suspects] + [known.visitors] * (0 < len(known.visitors) < len(known.suspects))
     counted = [_with_counts(pages.filter(is_real), group) for group in groups]
@@ -116,24 +117,24 @@ def _find_inside(logged: Logged, known: Insiders, made_up: pl.Series) -> _Inside
     favoured = favoured_by_insiders(by_known.filter(is_real))
     wider = _with_visitors_of(pl.concat([guarded, hidden, circles, favoured]), known.visitors)
 
-    by_area = with_areas(_with_counts(pages, wider), is_well_visited)
-    widest = _with_visitors_of(by_area.filter(pl.col("closed") > 0), wider)
+    areas = judge_areas(_with_counts(pages, wider), is_well_visited)
+    widest = _with_visitors_of(logged.served[areas.filter(pl.col("closed") > 0)["row"]], wider)
 
     hides_pages = not hidden["url"].str.contains(_PRIVATE_BY_NAME).all()
     missed = cheap_to_withhold(_with_counts(pages.filter(is_real), widest), hides_pages)
-    facts = by_area.select(
-        "row",
-        "closed",
-        "is_near_closed",
-        stands_out=_is_among(hidden["row"]),
-        is_receipt=_is_among(personal["row"]),
-        is_missed=_is_among(missed["row"]),
+    facts = (
+        pages.select("row")
+        .join(areas, "row", "left")
+        .select(
+            "row",
+            "closed",
+            pl.col("is_near_closed").fill_null(False),
+            stands_out=is_among(hidden["row"]),
+            is_receipt=is_among(personal["row"]),
+            is_missed=is_among(missed["row"]),
+        )
     )
     return _Inside(widest, facts, is_well_visited)
-
-
-def _is_among(rows: pl.Series) -> pl.Expr:
-    return pl.col("row").is_in(rows.implode())
 
 
 def _denials(logged: Logged) -> pl.DataFrame:
@@ -182,5 +183,5 @@ def _has_closed(logged: Logged, rows: pl.DataFrame) -> pl.Expr:
             is_stray = (hits_since > HITS_TO_A_STRAY_REFUSAL * pl.col("refusals")) & (
                 strangers > insiders
             )
-            has_closed |= _is_among(refusing.filter(~is_public, ~is_stray)["row"])
+            has_closed |= is_among(refusing.filter(~is_public, ~is_stray)["row"])
     return has_closed

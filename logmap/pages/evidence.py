@@ -4,6 +4,8 @@ from enum import IntEnum, auto
 
 import polars as pl
 
+MANY_VISITORS = 3
+
 _COUNTS = 1 << 24
 
 
@@ -18,6 +20,7 @@ class Evidence(IntEnum):
     NO_LOGINS = auto()
     HOME = auto()
     MEANT_FOR_ALL = auto()
+    NO_TOOLBAR = auto()
     UNRECORDED = auto()
     INSIDERS = auto()
     FEW_STRANGERS = auto()
@@ -25,6 +28,7 @@ class Evidence(IntEnum):
     SHARED_ADDRESS = auto()
     CLOSED_AREA = auto()
     CLOSED_ITEM = auto()
+    IN_COMPANY = auto()
     CLOSED_SINCE = auto()
     RECEIPT = auto()
     BLANK = auto()
@@ -44,6 +48,7 @@ class Evidence(IntEnum):
     PART = auto()
     PROGRAM = auto()
     FORM_TARGET = auto()
+    LOGIN_FORM = auto()
     SITE_MOVED = auto()
 
     def of(self, count: pl.Expr | int = 0) -> pl.Expr:
@@ -52,17 +57,17 @@ class Evidence(IntEnum):
         return (self * _COUNTS + count.cast(pl.Int32).clip(0, _COUNTS - 1)).alias("evidence")
 
 
+CLOSURES = Evidence.CLOSED_SINCE, Evidence.BLANK, Evidence.BARE, Evidence.PASSWORD
+"""The kinds that overrule a crawler's earlier visit."""
 FOR_INSIDERS = (
     Evidence.INSIDERS,
     Evidence.FEW_STRANGERS,
     Evidence.UNCRAWLED,
     Evidence.CLOSED_AREA,
     Evidence.CLOSED_ITEM,
-    Evidence.CLOSED_SINCE,
+    Evidence.IN_COMPANY,
     Evidence.RECEIPT,
-    Evidence.BLANK,
-    Evidence.BARE,
-    Evidence.PASSWORD,
+    *CLOSURES,
 )
 
 WORDS = {
@@ -70,17 +75,19 @@ WORDS = {
     Evidence.LOOKED_UP: "served to logmap, where a made-up number is not",
     Evidence.SEARCH_CRAWLER: "served to a search crawler",
     Evidence.CRAWLER: "served to a crawler",
-    Evidence.STRANGERS: "served to {visitors} who never logged in",
+    Evidence.STRANGERS: "served to {visitors} with no sign of a login",
     Evidence.NO_LOGINS: "served to a visitor, and the logs show no logins",
     Evidence.HOME: "the home page, which needs no witness",
     Evidence.MEANT_FOR_ALL: "named as a page for everyone, on a site that has public pages",
+    Evidence.NO_TOOLBAR: "served both with and without the toolbar that a login adds",
     Evidence.UNRECORDED: "served on days that were counted before evidence was kept",
     Evidence.INSIDERS: "seen only by {visitors} who logged in",
-    Evidence.FEW_STRANGERS: "seen by no crawler, and by only {visitors} who may not have logged in",
+    Evidence.FEW_STRANGERS: "seen by no crawler, and by only {visitors} with no sign of a login",
     Evidence.UNCRAWLED: "seen by few strangers and no crawler, as pages for members are",
     Evidence.SHARED_ADDRESS: "seen by no crawler, and the logs can't tell who had logged in",
-    Evidence.CLOSED_AREA: "among {pages} that only visitors who logged in have seen",
+    Evidence.CLOSED_AREA: "among {pages} that hardly any stranger has seen",
     Evidence.CLOSED_ITEM: "seen by few, and has the number of a page that is for those who log in",
+    Evidence.IN_COMPANY: "seen only by {visitors} whose other pages are withheld or uncrawled",
     Evidence.CLOSED_SINCE: "refused since it was public, and last seen by a visitor who logged in",
     Evidence.RECEIPT: "one of a numbered series that a form's senders see, as tickets are",
     Evidence.BLANK: "all but empty, except for visitors who logged in",
@@ -98,8 +105,9 @@ WORDS = {
     Evidence.RARE: "found by no link, and asked for far less often than the site's pages",
     Evidence.EMPTY: "answered with next to nothing",
     Evidence.PART: "loaded by other pages, and never a referrer",
-    Evidence.PROGRAM: "fetched again and again by one program, and by nobody else",
+    Evidence.PROGRAM: "fetched only by a program that is no browser and no crawler",
     Evidence.FORM_TARGET: "posted to more often than fetched, and found by no link and no crawler",
+    Evidence.LOGIN_FORM: "has a form whose senders then see pages for members, as a login's do",
     Evidence.SITE_MOVED: "last served before the whole site began to redirect",
 }
 
@@ -108,6 +116,13 @@ _kind, _count = pl.col("evidence") // _COUNTS, pl.col("evidence") % _COUNTS
 
 def shows(*kinds: Evidence) -> pl.Expr:
     return _kind.is_in([kind.value for kind in kinds]).fill_null(False)
+
+
+def has_fewer_strangers(count: int) -> pl.Expr:
+    """Whether all that vouches for a page is fewer strangers than this, on a site with logins."""
+    return pl.col("evidence").is_between(
+        Evidence.STRANGERS.of(1), Evidence.STRANGERS.of(count), "left"
+    )
 
 
 is_doubted = (_kind >= Evidence.INSIDERS).fill_null(False)

@@ -3,8 +3,9 @@
 import polars as pl
 
 from logmap.pages.choose import is_listed
-from logmap.pages.evidence import in_words
+from logmap.pages.evidence import in_words, is_doubted
 from logmap.pages.frame import Origin, came_from
+from logmap.pages.rules import is_withheld
 from logmap.pages.server import Server
 from logmap.pages.spelling import page_keys
 from logmap.results import Explanation, Page
@@ -18,6 +19,8 @@ TOP_PAGES = 5
 def page_table(pages: pl.LazyFrame, site: Site) -> pl.LazyFrame:
     """The rows of `--pages`, whose columns are the fields of Page."""
     names = (pl.when(came_from(origin)).then(pl.lit(str(origin.name).lower())) for origin in Origin)
+    # What speaks for a page does not explain why it is withheld.
+    evidence = pl.when(is_doubted | ~is_withheld.fill_null(False)).then("evidence")
     return pages.select(
         site.url_of(pl.col("path")).alias("url"),
         "hits",
@@ -26,7 +29,7 @@ def page_table(pages: pl.LazyFrame, site: Site) -> pl.LazyFrame:
         sources=pl.concat_str(names, separator=" ", ignore_nulls=True),
         listed=is_listed,
         reason=pl.col("reason").cast(pl.String),
-        evidence=pl.col("evidence").map_batches(in_words, pl.String, is_elementwise=True),
+        evidence=evidence.map_batches(in_words, pl.String, is_elementwise=True),
     )
 
 

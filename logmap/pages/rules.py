@@ -213,7 +213,9 @@ RULES = (
         "not_content",
         "a form, a search or the software's own page",
         Stage.PUBLICATION,
-        looks_like(Look.NOT_CONTENT) | looks_like(Look.FORM) & ~_is_topic & ~pl.col("html_file"),
+        _logs_show(Evidence.LOGIN_FORM)
+        | looks_like(Look.NOT_CONTENT)
+        | looks_like(Look.FORM) & ~_is_topic & ~pl.col("html_file"),
         ALLOW,
     ),
     Rule(

@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from logmap.pages.evidence import is_doubted
+from logmap.pages.evidence import (
+    CLOSURES,
+    FOR_INSIDERS,
+    MANY_VISITORS,
+    has_fewer_strangers,
+    is_doubted,
+    shows,
+)
 from logmap.pages.frame import Origin, is_stated, merged_columns
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import DOCUMENTS, HTML, INDEX_FILES, SERVER_SCRIPTS, any_of
@@ -17,6 +24,7 @@ from logmap.series import (
     replace_each,
     rows_where,
     with_computed,
+    with_series,
 )
 from logmap.urls.normal_form import SUB_DELIMITERS, escapes, normalise_text
 
@@ -70,6 +78,28 @@ def shared_keys(pages: pl.DataFrame, server: Server, index_files: Sequence[str])
     return keys.set(~may_repeat(keys), None)
 
 
+def _with_closures_shared(pages: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
+    """Give a page's other spellings the evidence that its busiest one is for insiders.
+
+    They keep their own if a crawler or several strangers saw them, unless it has closed since.
+    """
+    if not (keys.is_not_null() & computed(pages, shows(*FOR_INSIDERS))).any():
+        return pages
+    places, key = keys.is_not_null().arg_true(), pl.col("key")
+    times = "last_served", "first_denied", "first_missing"
+    rows = pages.select("hits", "evidence", *times)[places].with_columns(
+        key=keys[places], place=places
+    )
+    is_closed = shows(*FOR_INSIDERS) & (pl.col("hits") == pl.max("hits").over(key))
+    closed_at = pl.when(shows(*CLOSURES)).then(pl.min_horizontal(times))
+    closed = (
+        rows.filter(is_closed).group_by(key).agg(verdict=pl.min("evidence"), at=closed_at.min())
+    )
+    is_outweighed = has_fewer_strangers(MANY_VISITORS) | (pl.col("last_served") < pl.col("at"))
+    rows = rows.join(closed, "key").filter(is_outweighed, ~is_doubted)
+    return with_series(pages, evidence=pages["evidence"].scatter(rows["place"], rows["verdict"]))
+
+
 def one_spelling(pages: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
     """Merge the spellings of each page that has no `reason` into the best of them.
 
@@ -78,6 +108,7 @@ def one_spelling(pages: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
     rivals = keys.is_not_null() & pages["reason"].is_null()
     if not rivals.any():
         return with_computed(pages, is_respelled=False)
+    pages = _with_closures_shared(pages, keys)
     path, key = pl.col("path"), pl.col("key")
     canonicals = pages.get_column("canonical", default=pl.Series(dtype=pl.String))
     hits, is_folder = pl.col("hits"), path.str.contains(r"^[^?]*/(\?|$)")

@@ -176,3 +176,23 @@ def test_a_password_form_may_be_posted_to_its_script_without_the_query(verdicts)
     lines = *SITE, *varied, *forums, *locked, visit("/forum.php?id=9", 700, size=7100, hours=1)
     assert "/forum.php?id=9" in listed(verdicts(*lines))
     assert verdicts(*lines, login(path="/forum.php", status=200))["/forum.php?id=9"] == "insiders"
+
+
+def test_gates_that_show_each_pages_title_go_together(verdicts):
+    gates = {f"/lesson-{topic}": 3000 + 70 * n for n, topic in enumerate(TOPICS[:6])}
+    lines = [crawl(path, size=size) for path, size in gates.items()]
+    lines += [visit(path, STAFF, size=7000 + 700 * n, hours=1) for n, path in enumerate(gates)]
+    lines += [visit(path, 90, size=size, hours=2) for path, size in gates.items()]
+    assert listed(verdicts(*SITE, *lines)) == set(SIZES)
+
+
+def test_the_shortest_page_stays_if_members_get_about_a_toolbar_more(verdicts):
+    lines = crawl("/map", size=6000), visit("/map", STAFF, size=6000 + 4100, hours=1)
+    assert "/map" in listed(verdicts(*SITE, *TOOLBAR, *lines))
+
+
+def test_a_folder_and_its_index_file_are_not_two_pages_with_one_notice(verdicts):
+    lines = [
+        line for path in ("/shed/", "/shed/index.php") for line in closed_later(path, 9500, 7480)
+    ]
+    assert "/shed/" in listed(verdicts(*SITE, *lines))

@@ -1,0 +1,124 @@
+"""Judge a page that few saw by its company: its folder, its number and its visitors' other pages.
+
+A member at a new address passes for a stranger. So once the pages for insiders are known, a
+sighting beside them is worth less than one elsewhere.
+"""
+
+import polars as pl
+
+from logmap.evidence.areas import MAX_SHARE_CRAWLED, in_areas_of
+from logmap.evidence.coverage import A_CROWD, MIN_CRAWLED, is_read
+from logmap.evidence.doors import LOGIN_FORM
+from logmap.evidence.logged import (
+    NOTHING_FOUND,
+    Logged,
+    found,
+    hits,
+    is_among,
+    is_crawled,
+    is_page,
+    url,
+    visitor_count,
+    visitors,
+    visitors_among,
+    visitors_of_rows,
+)
+from logmap.pages.evidence import FOR_INSIDERS, MANY_VISITORS, Evidence, has_fewer_strangers, shows
+from logmap.series import computed, rows_where, with_series
+from logmap.traffic.measures import latest_visitor
+
+MIN_CLOSED_NEIGHBOURS = 4
+MIN_SHARE_CLOSED = 0.8
+PAGES_TO_A_CRAWLED_ONE = 3
+"""Strangers read what crawlers do. A visitor with more pages to each was shown other links."""
+MIN_LOGINS = 3
+TIMES_A_NAMED_LOGIN = 2
+MIN_SHARE_ADMITTED = 0.5
+MIN_SHARE_OF_MEMBERS = 1 / 3
+
+_ITEM = "^[^0-9]*[/=][0-9]+"
+_FRONT_PAGE = r"/(index|default)\.\w+$"
+_is_closed = shows(*FOR_INSIDERS, Evidence.TOKEN) | shows(Evidence.TWIN) & pl.col("has_insiders")
+_is_weak = has_fewer_strangers(MANY_VISITORS)
+
+
+def with_company(logged: Logged, served: pl.DataFrame, writes: pl.DataFrame) -> pl.DataFrame:
+    """Doubt the `served` URLs that keep company with those which are withheld for insiders."""
+    closed = rows_where(served, _is_closed)
+    if closed.is_empty():
+        return served
+    members = visitors_of_rows(closed.filter(shows(*FOR_INSIDERS), ~is_crawled, is_page)).unique()
+    doubts = pl.concat(
+        [
+            _login_forms(logged, served, writes, members),
+            _in_closed_areas(logged, served, closed),
+            _of_closed_items(served, closed),
+            _seen_by_members(logged, served, members),
+        ]
+    )
+    doubts = doubts.unique("row", keep="first")
+    return with_series(served, evidence=served["evidence"].scatter(*doubts))
+
+
+def _in_closed_areas(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:
+    """The pages without a crowd, in a folder or of a script where nearly all others are closed."""
+    count = is_among(closed["row"]).sum()
+    is_shut = (count >= MIN_CLOSED_NEIGHBOURS) & (count >= MIN_SHARE_CLOSED * pl.len())
+    is_shut &= is_crawled.mean() <= MAX_SHARE_CRAWLED
+    rows = in_areas_of(closed.filter(is_page), logged.pages, MIN_SHARE_CLOSED)
+    rows = rows.with_columns(served["evidence"].gather(rows["row"]), count=count.over("area"))
+    rows = rows.filter(is_shut.over("area"), has_fewer_strangers(A_CROWD))
+    return found(rows.sort("count"), Evidence.CLOSED_AREA.of(pl.col("count")))
+
+
+def _of_closed_items(served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:
+    """The second addresses of a closed item, as `?topic=33.msg7` and `/topic/33/page-2` are."""
+    item = url.str.extract(_ITEM, 0).alias("item")
+    items = closed.filter(~shows(Evidence.TOKEN), url.str.contains(f"{_ITEM}[^/]*/?$"))
+    if items.is_empty():
+        return NOTHING_FOUND
+    kin = rows_where(
+        served, url.str.contains_any(pl.lit(items.select(item.unique())["item"]).implode())
+    )
+    is_shut = (hits * is_among(items["row"])).max() > (hits * ~_is_closed).max()
+    return found(kin.filter(_is_weak & is_shut.over(item)), Evidence.CLOSED_ITEM.of())
+
+
+def _seen_by_members(logged: Logged, served: pl.DataFrame, members: pl.Series) -> pl.DataFrame:
+    """The pages whose few visitors all saw a closed page too, and little that crawlers know."""
+    rows = rows_where(served, _is_weak & latest_visitor.is_in(members.implode()))
+    rows = rows.filter(visitors_among(members) == visitor_count, ~pl.col("has_insiders"), is_page)
+    if rows.is_empty() or computed(logged.pages, (is_crawled & is_read).sum()).item() < MIN_CRAWLED:
+        return NOTHING_FOUND
+    witnesses = visitors_of_rows(rows).unique()
+    theirs = rows_where(logged.pages, visitors_among(witnesses) > 0)
+    visits = theirs.select(visitors, crawled=is_crawled).explode("visitors")
+    is_inside = pl.len() > PAGES_TO_A_CRAWLED_ONE * pl.sum("crawled")
+    inside = visits.group_by("visitors").agg(is_inside=is_inside).filter("is_inside")["visitors"]
+    rows = rows.filter(visitors_among(inside) == visitor_count)
+    return found(rows, Evidence.IN_COMPANY.of(visitor_count))
+
+
+def _login_forms(
+    logged: Logged, served: pl.DataFrame, writes: pl.DataFrame, members: pl.Series
+) -> pl.DataFrame:
+    """The pages whose own form many of the `members` sent, and few others, whatever their name."""
+    senders = writes.filter("leads_on").select("visitor", url="path").unique()
+    forms = senders.group_by(url).agg(
+        pl.len(), admitted=pl.col("visitor").is_in(members.implode()).sum()
+    )
+    admitted = pl.col("admitted")
+    forms = forms.filter(
+        admitted >= max(MIN_LOGINS, MIN_SHARE_OF_MEMBERS * len(members)),
+        admitted >= MIN_SHARE_ADMITTED * pl.col("len"),
+        # Members send other forms too. Those come second to a form that is named as a login.
+        admitted > TIMES_A_NAMED_LOGIN * (admitted * url.str.contains(LOGIN_FORM)).max(),
+        url != logged.home,
+    )
+    if forms.is_empty():
+        return NOTHING_FOUND
+    # Such a script takes the forms of all its pages.
+    scripts = logged.named("[?]")["url"].str.splitn("?", 2).struct[0]
+    forms = forms.filter(~url.str.contains(_FRONT_PAGE), ~url.is_in(scripts.implode()))
+    rows = served[logged.among(forms["url"])["row"]]
+    return found(rows.filter(~_is_closed), Evidence.LOGIN_FORM.of())

@@ -1,0 +1,130 @@
+"""What one sighting is worth depends on the page's neighbours, and on who the visitor is."""
+
+import random
+import string
+
+import polars as pl
+import pytest
+
+from tests.support.helpers import BASE
+from tests.support.traffic import (
+    DAY,
+    STAFF,
+    TOPICS,
+    crawl,
+    listed,
+    login,
+    public_site,
+    size_of,
+    visit,
+)
+
+SITE = public_site()
+PUBLIC = {"/", *(f"/{topic}" for topic in TOPICS)}
+MEMBERS = [f"192.0.2.{n}" for n in range(20, 24)]
+
+
+@pytest.mark.parametrize(
+    ("closed", "readers", "is_listed"), [(8, 3, False), (2, 3, True), (8, 60, True)]
+)
+def test_a_page_without_a_crowd_goes_with_its_folder(verdicts, closed, readers, is_listed):
+    lines = [visit("/jury/marks", 300 + n) for n in range(readers)]
+    lines += [
+        visit(f"/jury/{topic}", STAFF if n % 3 == 0 else 400 + n)
+        for n, topic in enumerate(TOPICS[:closed])
+    ]
+    assert ("/jury/marks" in listed(verdicts(*SITE, login(), *lines))) == is_listed
+
+
+@pytest.mark.parametrize(("also_read", "verdict"), [([], "insiders"), (["/pots", "/pans"], 1)])
+def test_a_visitor_who_keeps_to_uncrawled_pages_is_no_witness(verdicts, also_read, verdict):
+    lines = [visit("/minutes", STAFF), visit("/minutes", 700), visit("/budget", 700)]
+    lines += [line for path in also_read for line in (crawl(path), visit(path, 700))]
+    lines = [*SITE, login(), *lines, visit("/offer", 701)]
+    random.Random(1).shuffle(lines)
+    found = verdicts(*lines)
+    assert (found["/budget"], found["/offer"]) == (verdict, 1)
+
+
+def members_who_send(*forms):
+    lines = [crawl(form) for form in forms]
+    for topic, member in zip(TOPICS, MEMBERS, strict=False):
+        lines += *(login(member, form) for form in forms), visit(f"/{topic}-rota", member)
+    return lines
+
+
+def test_a_login_form_is_known_by_what_its_senders_see(verdicts):
+    assert verdicts(*SITE, *members_who_send("/kirjaudu"))["/kirjaudu"] == "not_content"
+
+
+def test_another_form_that_members_send_is_no_login(verdicts):
+    assert verdicts(*SITE, *members_who_send("/login", "/courts"))["/courts"] == 1
+
+
+def test_a_form_whose_senders_see_nothing_more_is_no_login(verdicts):
+    lines = [login(member, "/courts") for member in MEMBERS]
+    assert verdicts(*SITE, crawl("/courts"), *lines, login(), visit("/rota", STAFF))["/courts"] == 1
+
+
+@pytest.mark.parametrize("is_crawled", [False, True])
+def test_many_short_random_names_are_secret_if_no_crawler_knows_one(verdicts, is_crawled):
+    chance = random.Random(1)
+    kinds = string.ascii_lowercase, string.digits, *[string.ascii_uppercase] * 3
+    paths = [f"/bill/{''.join(map(chance.choice, kinds))}" for _ in range(12)]
+    lines = [visit(path, 300 + n, came_from="/ferns") for n, path in enumerate(paths)]
+    found = verdicts(*SITE, *lines, *[crawl(paths[0])] * is_crawled)
+    assert listed(found) == PUBLIC | set(paths * is_crawled)
+
+
+@pytest.mark.parametrize("agent", ["-", "Java/1.6.0_04"])
+def test_a_program_that_follows_no_link_is_no_witness(verdicts, agent):
+    lines = (
+        visit("/x9/rates", 700, agent=agent),
+        visit("/x9/fares", 701, agent=agent, came_from="/oak"),
+    )
+    assert listed(verdicts(*SITE, *lines)) == {*PUBLIC, "/x9/fares"}
+
+
+@pytest.mark.parametrize(
+    ("others", "extra", "verdict"),
+    [([STAFF], 900, 2), ([STAFF], 400, "insiders"), ([STAFF, 800], 900, "insiders")],
+)
+def test_a_page_that_was_served_without_the_toolbar_had_a_stranger(
+    verdicts, others, extra, verdict
+):
+    """If strangers get the same bytes more, those are a handshake."""
+    lines = [
+        visit(f"/{topic}", client, size=size_of(f"/{topic}") + 900)
+        for client, topics in zip(others, (TOPICS[:8], TOPICS[8:]), strict=False)
+        for topic in topics
+    ]
+    lines += visit("/larch", 700, size=9000), visit("/larch", STAFF, size=9000 + extra)
+    assert verdicts(*SITE, login(), *lines)["/larch"] == verdict
+
+
+@pytest.mark.parametrize("status", [403, 404])
+@pytest.mark.parametrize(("hours", "is_listed"), [(0, False), (3 * DAY, True)])
+def test_a_spelling_goes_with_a_page_that_has_closed_since(verdicts, status, hours, is_listed):
+    lines = [crawl("/club/"), visit("/club/", 70, status, hours=DAY)]
+    lines += [visit("/club/", STAFF, hours=2 * DAY), crawl("/club/index.php", hours=hours)]
+    found = listed(verdicts(*SITE, login(), *lines))
+    assert bool(found & {"/club/", "/club/index.php"}) == is_listed
+
+
+def test_one_stranger_does_not_open_a_members_page_by_another_spelling(verdicts):
+    lines = visit("/club/", STAFF), visit("/club/", STAFF), visit("/club/index.php", 700)
+    assert listed(verdicts(*SITE, login(), *lines)) == PUBLIC
+
+
+@pytest.mark.parametrize(
+    ("at_home", "refusals", "verdict"), [(3, 1, 4), (0, 1, "denied"), (3, 2, "denied")]
+)
+def test_one_403_is_a_block_where_the_home_page_blocks_bots(verdicts, at_home, refusals, verdict):
+    blocks = [crawl("/", 403, hours=1 + n) for n in range(at_home)]
+    lines = [crawl("/oak", 403, hours=50 + n) for n in range(refusals)]
+    assert verdicts(*SITE, *blocks, visit("/", hours=60), *lines)["/oak"] == verdict
+
+
+def test_a_withheld_page_is_given_no_evidence_in_its_favour(verdicts):
+    assert verdicts(*SITE, crawl("/cart"))["/cart"] == "private"
+    assert pl.read_parquet("pages.parquet").filter(url=f"{BASE}cart")["evidence"].item() is None
