@@ -19,7 +19,7 @@ MAX_SHARE_CRAWLED = 0.1
 """Of a closed area's pages. A login form or a slip may be open in it."""
 MIN_SHARE_NEAR_CLOSED = 0.2
 REFUSING_PAGES_TO_A_SLIP = 20
-SAMPLED_PAGES = 20_000
+SAMPLED_PAGES = 5000
 
 _AREAS = (
     url.str.extract(r"^(?:/[a-z]{2}(?:-[a-z]{2})?)?/[^/?]+/", 0),

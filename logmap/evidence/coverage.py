@@ -4,6 +4,7 @@ A member at a new address passes for a stranger, and so does one who is shown a 
 200. But the pages that they saw then stand out: insiders were there, and no crawler was.
 """
 
+from itertools import product
 from math import comb
 
 import polars as pl
@@ -12,6 +13,7 @@ from logmap.evidence.logged import (
     insiders,
     is_crawled,
     is_linked,
+    is_recorded,
     is_uncrawled,
     strangers,
     visitor_count,
@@ -19,7 +21,8 @@ from logmap.evidence.logged import (
     visitors_of_rows,
 )
 from logmap.logs.scanner.adding import SAMPLE_SIZE
-from logmap.traffic.measures import SAMPLE_COLUMNS
+from logmap.series import may_repeat
+from logmap.traffic.measures import SAMPLE_COLUMNS, SEEN
 from logmap.traffic.seen import Seen, has_seen
 
 MIN_CRAWLED = 10
@@ -64,15 +67,18 @@ is_read = _is_read(visitor_count)
 def standing_out(pages: pl.DataFrame) -> pl.DataFrame:
     """The uncrawled pages that insiders saw, if far fewer of them can be public."""
     # Crawlers miss many a page that one visitor strayed to, but few of those that several read.
-    groups = pages, pages.filter(_sampled >= SEVERAL_VISITORS)
-    graded = (group.with_columns(grade) for group in groups for grade in (_level, _are_half))
-    found = (_at_levels(each, _levels(each).filter(_stands_out)) for each in graded)
-    return pl.concat(found).unique("row").drop("level")
+    kinds, contested = _kinds(pages), _contested(pages.lazy().filter(insiders > 0))
+    found = []
+    for group, grade in product((pl.lit(True), _sampled >= SEVERAL_VISITORS), (_level, _are_half)):
+        levels = _levels(kinds.filter(group), grade).filter(_stands_out)["level"]
+        found.append(contested.filter(group, grade.is_in(levels.implode())))
+    return pl.concat(found).unique("row")
 
 
 def favoured_by_insiders(pages: pl.DataFrame) -> pl.DataFrame:
     """The uncrawled pages whose visitors are mostly insiders, and more so than by chance."""
-    read = pages.filter(_sampled >= SEVERAL_VISITORS, is_crawled | (strangers > insiders))
+    is_public = (_sampled >= SEVERAL_VISITORS) & (is_crawled | (strangers > insiders))
+    read = pages.select(insiders, strangers, SEEN).filter(is_public)
     if len(read) < MIN_CRAWLED:
         return pages.clear()
     usual = read.select((insiders.sum() + 1) / _sampled.sum()).item()
@@ -93,6 +99,7 @@ def of_one_circle(pages: pl.DataFrame) -> pl.DataFrame:
     That is one person at home and at work, or a small team, who logged in before the logs begin.
     """
     few = pages.filter(is_uncrawled, is_linked, _sampled.is_between(2, A_CROWD, "left"))
+    few = few.filter(may_repeat(few.select(SAMPLE_COLUMNS)))
     shared = few.with_columns(alike=pl.len().over(SAMPLE_COLUMNS))
     shared = shared.filter(pl.col("alike") >= MIN_PAGES_OF_A_CIRCLE)
     if not shared.is_empty():  # Busy visitors meet on some pages by chance.
@@ -103,7 +110,7 @@ def of_one_circle(pages: pl.DataFrame) -> pl.DataFrame:
         shared = shared.join(by_chance, "row", "anti")
     shared = shared.drop("alike")
     # Scrapers that pose as browsers go together too, but through more of the site.
-    is_cheap = len(shared) <= MAX_SHARE_OF_A_CIRCLE * len(pages.filter(is_crawled))
+    is_cheap = len(shared) <= MAX_SHARE_OF_A_CIRCLE * pages.select(is_crawled.sum()).item()
     return shared if is_cheap else shared.clear()
 
 
@@ -116,23 +123,31 @@ def cheap_to_withhold(pages: pl.DataFrame, has_hidden_pages: bool) -> pl.DataFra
     allowance = (level > 0).cast(pl.Int32) + has_hidden_pages
     is_cheap = pl.min_horizontal(public, missed) < allowance * MAX_SHARE_LOST * crawled.sum()
     is_cheap &= pl.col("odds") < 1 / MIN_SHARE_CRAWLED - 1
-    graded = pages.with_columns(_level)
-    if not (levels := _levels(graded)).is_empty():
-        return _at_levels(graded, levels.filter(_stands_out | is_cheap))
+    if not (levels := _levels(_kinds(pages), _level)).is_empty():
+        levels = levels.filter(_stands_out | is_cheap)
+        return _contested(pages.lazy().filter(_level.is_in(levels["level"].implode())))
     # Without crawlers, only a page's insiders tell.
-    shared = graded.filter(is_uncrawled, level > 1, strangers.is_between(1, A_CROWD, "left"))
-    count = graded.select((is_crawled | (strangers > 0)).sum()).item()
+    shared = _contested(pages.lazy().filter(_level > 1))
+    count = pages.select((is_crawled | (strangers > 0)).sum()).item()
     return shared if len(shared) <= 2 * MAX_SHARE_LOST * count else shared.clear()
 
 
-def _levels(pages: pl.DataFrame) -> pl.DataFrame:
+def _kinds(pages: pl.DataFrame) -> pl.DataFrame:
+    """The `count` of the pages of each kind. There are few kinds, however many pages."""
+    recorded = pl.when(is_recorded).then(True).alias("latest")
+    return pages.lazy().group_by(SEEN, recorded, insiders, strangers).agg(count=pl.len()).collect()
+
+
+def _levels(kinds: pl.DataFrame, grade: pl.Expr) -> pl.DataFrame:
     """Count the `crawled` and the `missed` pages with no insider, with one, and with more.
 
     Those with none give the `odds` that a public page is missed, and so how many are `public`.
     `error` is the standard error of the logarithm of `missed / public`.
     """
-    read = pages.filter(_is_read(_sampled), is_crawled | (strangers > 0))
-    levels = read.group_by(level).agg(crawled=is_crawled.sum(), missed=is_uncrawled.sum())
+    read, count = kinds.filter(_is_read(_sampled), is_crawled | (strangers > 0)), pl.col("count")
+    levels = read.group_by(grade).agg(
+        crawled=(count * is_crawled).sum(), missed=(count * is_uncrawled).sum()
+    )
     odds = (missed.filter(level == 0).sum() + 0.5) / (crawled.filter(level == 0).sum() + 0.5)
     variance = 1 / (crawled + 0.5) + 1 / (missed + 0.5)
     error = (variance + variance.filter(level == 0).sum()).sqrt()
@@ -140,9 +155,9 @@ def _levels(pages: pl.DataFrame) -> pl.DataFrame:
     return levels.filter(crawled.sum() >= MIN_CRAWLED)
 
 
-def _at_levels(pages: pl.DataFrame, levels: pl.DataFrame) -> pl.DataFrame:
-    is_contested = strangers.is_between(1, A_CROWD, "left")
-    return pages.filter(is_uncrawled, is_contested, level.is_in(levels["level"].implode()))
+def _contested(pages: pl.LazyFrame) -> pl.DataFrame:
+    """The uncrawled pages that have strangers, but no crowd."""
+    return pages.filter(is_uncrawled, strangers.is_between(1, A_CROWD, "left")).collect()
 
 
 def is_well_crawled(pages: pl.DataFrame) -> bool:

@@ -32,6 +32,7 @@ TIMES_A_TOOLBAR = 1.5
 MIN_COMPRESSION = 2
 MIN_CROWD = 3
 TIMES_A_GATE = 1.5
+GATE_BAND = 2 * WIDE_BAND
 MIN_SHARE_WITH_SIGNS = 0.33
 SAME = 0.002
 """One answer's size varies by this share, if it echoes nothing."""
@@ -63,16 +64,20 @@ def _gates(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
 
     A gate that shows each page's title varies in size. Compression would affect large pages too.
     """
-    opens = (largest > size * TIMES_A_GATE) & ~has_toolbar
+    # Some gates hide as much as each other by chance, which looks like a toolbar.
+    toolbar = (largest - size).filter(_has_changed).quantile(1 / 4)
+    is_no_toolbar = ~has_toolbar | (largest - size > TIMES_A_TOOLBAR * toolbar)
+    pages = pages.with_columns(opens=(largest > size * TIMES_A_GATE) & is_no_toolbar)
+    opens = pl.col("opens")
     content = size.filter(~is_doubted & ~opens)
     is_small = size * MARGIN < content.quantile(SMALL, "higher")
     is_telling = (content.len() >= MIN_STEADY_PAGES) & (opens.filter(~is_small).mean() <= SMALL)
     rows = pages.filter(is_small & is_telling).collect()
-    if len(rows) < MIN_CROWD:
+    if rows["opens"].sum() < MIN_CROWD:
         return rows.clear()
     # What the home page got too may be an error page.
     rows = rows.filter(_count_alike(rows, (url == home) & opens) == 0)
-    return rows.filter(_is_in_a_crowd(rows, opens, is_near(latest_size, size, BAND), WIDE_BAND))
+    return rows.filter(_is_in_a_crowd(rows, opens, is_near(latest_size, size, BAND), GATE_BAND))
 
 
 def _like_known_refusals(pages: pl.LazyFrame) -> pl.DataFrame:

@@ -101,7 +101,7 @@ def _visitors_of_offices(rows: pl.DataFrame) -> pl.Series:
 def _is_everyone(insiders: pl.Series, logged: Logged) -> bool:
     """Whether the logs have no other visitor of any page."""
     has_no_other = visitors_among(insiders) == visitor_count
-    return bool(computed(logged.pages, has_no_other).all())
+    return all(computed(rows, has_no_other).all() for rows in (logged.pages.head(), logged.pages))
 
 
 def _are_crawlers(insiders: pl.Series, logged: Logged) -> bool:

@@ -31,7 +31,7 @@ from logmap.evidence.receipts import receipts
 from logmap.pages.answers import MIN_SHARE_DENIED
 from logmap.pages.evidence import MANY_VISITORS, Evidence
 from logmap.pages.vocabulary import PRIVATE_AREAS, any_of
-from logmap.series import rows_where, with_computed
+from logmap.series import computed, rows_where, with_computed, with_series
 from logmap.traffic.measures import latest_visitor
 from logmap.traffic.seen import Seen, has_seen
 
@@ -53,11 +53,28 @@ _BY_AGENT = pl.coalesce(
 )
 
 
+class _Counter:
+    """Adds to rows of `served` how many of their visitors are `insiders` and how many `strangers`.
+
+    The circle of insiders seldom widens, so it remembers the counts for each.
+    """
+
+    def __init__(self, served: pl.DataFrame) -> None:
+        self._served, self._visitors = served, computed(served, visitor_count)
+        self._insiders: dict[bytes, pl.Series] = {}
+
+    def __call__(self, rows: pl.DataFrame, known: pl.Series) -> pl.DataFrame:
+        if (circle := known.sort().to_numpy().tobytes()) not in self._insiders:
+            self._insiders[circle] = computed(self._served, visitors_among(known))
+        inside, everyone = self._insiders[circle][rows["row"]], self._visitors[rows["row"]]
+        return with_series(rows, insiders=inside, strangers=everyone - inside)
+
+
 class _Inside(NamedTuple):
     visitors: pl.Series
     """The known insiders, and those whom their pages give away."""
-    pages: pl.DataFrame
-    """For each `row`: `closed`, `is_near_closed`, `stands_out`, `is_receipt` and `is_missed`."""
+    facts: list[pl.Expr]
+    """The columns `closed`, `is_near_closed`, `stands_out`, `is_receipt` and `is_missed`."""
     is_well_visited: bool
 
 
@@ -66,10 +83,12 @@ def witnessed(logged: Logged, known: Insiders, made_up: pl.Series) -> pl.DataFra
 
     The rows `made_up` are no pages, so they don't show what is usual for one.
     """
-    if not (inside := _find_inside(logged, known, made_up)):
+    count = None if known.suspects.is_empty() else _Counter(logged.served)
+    if not count or not (inside := _find_inside(logged, known, made_up, count)):
         return with_computed(logged.served, _BY_AGENT, **dict.fromkeys(_ABOUT_INSIDERS, False))
-    rows = _with_counts(logged.served, inside.visitors)
-    rows = rows.join(inside.pages, "row", "left", maintain_order="left").with_columns(
+    rows = count(logged.served, inside.visitors)
+    rows = rows.with_columns(
+        *inside.facts,
         has_insiders=insiders > 0,
         most_are_insiders=(insiders > 1) & (insiders >= strangers),
         insider_was_last=latest_visitor.is_in(inside.visitors.implode()).fill_null(False),
@@ -94,46 +113,45 @@ def witnessed(logged: Logged, known: Insiders, made_up: pl.Series) -> pl.DataFra
     return rows.select(*logged.served.columns, "evidence", *_ABOUT_INSIDERS)
 
 
-def _find_inside(logged: Logged, known: Insiders, made_up: pl.Series) -> _Inside | None:
+def _find_inside(
+    logged: Logged, known: Insiders, made_up: pl.Series, count: _Counter
+) -> _Inside | None:
     """Widen the circle of insiders, or return None if the logs show none.
 
     Whoever else was served a page for insiders logged in from another address, or before the logs.
     """
-    if known.suspects.is_empty():
-        return None
     refuses = url.is_in(_denials(logged)["url"].implode())
-    pages, is_real = logged.pages.with_columns(refuses=refuses), ~is_among(made_up)
+    pages = with_computed(logged.pages, refuses=refuses)
+    real = rows_where(pages, ~is_among(made_up))
     # Many suspects who are innocent would hide what the few insiders show.
     groups = [known.suspects] + [known.visitors] * (0 < len(known.visitors) < len(known.suspects))
-    counted = [_with_counts(pages.filter(is_real), group) for group in groups]
+    counted = [count(real, group) for group in groups]
     hidden, personal = pl.concat(map(standing_out, counted)), receipts(counted[0])
     if known.visitors.is_empty() and hidden.is_empty() and personal.is_empty():
         return None
 
-    by_known = _with_counts(pages, known.visitors)
+    by_known, of_real = count(pages, known.visitors), count(real, known.visitors)
     is_well_visited = _is_well_visited(by_known)
     guarded = by_known.filter("refuses", insiders > 0, (insiders >= strangers) | is_well_visited)
-    circles = of_one_circle(by_known.filter(is_real, is_well_visited))
-    favoured = favoured_by_insiders(by_known.filter(is_real))
+    circles = of_one_circle(of_real if is_well_visited else of_real.clear())
+    favoured = favoured_by_insiders(of_real)
     wider = _with_visitors_of(pl.concat([guarded, hidden, circles, favoured]), known.visitors)
 
-    areas = judge_areas(_with_counts(pages, wider), is_well_visited)
+    areas = judge_areas(count(pages, wider), is_well_visited)
     widest = _with_visitors_of(logged.served[areas.filter(pl.col("closed") > 0)["row"]], wider)
 
     hides_pages = not hidden["url"].str.contains(_PRIVATE_BY_NAME).all()
-    missed = cheap_to_withhold(_with_counts(pages.filter(is_real), widest), hides_pages)
-    facts = (
-        pages.select("row")
-        .join(areas, "row", "left")
-        .select(
-            "row",
-            "closed",
-            pl.col("is_near_closed").fill_null(False),
-            stands_out=is_among(hidden["row"]),
-            is_receipt=is_among(personal["row"]),
-            is_missed=is_among(missed["row"]),
-        )
+    missed = cheap_to_withhold(count(real, widest), hides_pages)
+    closed = pl.zeros(len(logged.served), pl.UInt32, eager=True).scatter(
+        areas["row"], areas["closed"]
     )
+    facts = [
+        pl.lit(closed).alias("closed"),
+        is_among(areas.filter("is_near_closed")["row"]).alias("is_near_closed"),
+        is_among(hidden["row"]).alias("stands_out"),
+        is_among(personal["row"]).alias("is_receipt"),
+        is_among(missed["row"]).alias("is_missed"),
+    ]
     return _Inside(widest, facts, is_well_visited)
 
 
@@ -153,17 +171,12 @@ def _with_visitors_of(pages: pl.DataFrame, known: pl.Series) -> pl.Series:
     return pl.concat([known, others]).unique()
 
 
-def _with_counts(pages: pl.DataFrame, known: pl.Series) -> pl.DataFrame:
-    """Add how many of each page's sampled visitors are `insiders`, and how many `strangers`."""
-    rows = pages.lazy().with_columns(insiders=visitors_among(known))
-    return rows.with_columns(strangers=visitor_count - insiders).collect()
-
-
 def _is_well_visited(pages: pl.DataFrame) -> bool:
     """Whether public pages usually have a crawler or many strangers, so that fewer are telling."""
-    public = pages.filter(is_crawled | (strangers > insiders))
-    count = len(public.filter(is_crawled | (strangers >= MANY_VISITORS)))
-    return count >= min(MANY_PAGES, max(MANY_VISITORS, MIN_SHARE_WELL_VISITED * len(public)))
+    is_public = is_crawled | (strangers > insiders)
+    is_busy = is_public & (is_crawled | (strangers >= MANY_VISITORS))
+    public, count = pages.select(public=is_public.sum(), count=is_busy.sum()).row(0)
+    return bool(count >= min(MANY_PAGES, max(MANY_VISITORS, MIN_SHARE_WELL_VISITED * public)))
 
 
 def _has_closed(logged: Logged, rows: pl.DataFrame) -> pl.Expr:
@@ -178,7 +191,10 @@ def _has_closed(logged: Logged, rows: pl.DataFrame) -> pl.Expr:
             .filter(pl.col("since") > first)
         )
         now_and_then = len(refusing.filter(is_public, last > pl.col("since")))
-        if now_and_then <= MAX_SHARE_REFUSING * len(rows.filter(is_public, is_crawled)) + 1:
+        if (
+            now_and_then
+            <= MAX_SHARE_REFUSING * rows.select((is_public & is_crawled).sum()).item() + 1
+        ):
             hits_since = hits * ((last - pl.col("since")) / (last - first))
             is_stray = (hits_since > HITS_TO_A_STRAY_REFUSAL * pl.col("refusals")) & (
                 strangers > insiders
