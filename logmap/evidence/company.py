@@ -29,6 +29,7 @@ from logmap.traffic.measures import latest_visitor
 
 MIN_CLOSED_NEIGHBOURS = 4
 MIN_SHARE_CLOSED = 0.8
+MIN_SHARE_MIXED = 0.1
 PAGES_TO_A_CRAWLED_ONE = 3
 """Strangers read what crawlers do. A visitor with more pages to each was shown other links."""
 MIN_LOGINS = 3
@@ -51,7 +52,7 @@ def with_company(logged: Logged, served: pl.DataFrame, writes: pl.DataFrame) -> 
     doubts = pl.concat(
         [
             _login_forms(logged, served, writes, members),
-            _in_closed_areas(logged, served, closed),
+            _by_neighbours(logged, served, closed),
             _of_closed_items(served, closed),
             _seen_by_members(logged, served, members),
         ]
@@ -60,14 +61,22 @@ def with_company(logged: Logged, served: pl.DataFrame, writes: pl.DataFrame) -> 
     return with_series(served, evidence=served["evidence"].scatter(*doubts))
 
 
-def _in_closed_areas(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:
-    """The pages without a crowd, in a folder or of a script where nearly all others are closed."""
-    count = is_among(closed["row"]).sum()
+def _by_neighbours(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:
+    """The pages that have too few strangers for a folder or a script with so many closed pages.
+
+    Where nearly all are closed, that is less than a crowd. Where many are, it is one.
+    """
+    rows = in_areas_of(closed.filter(is_page), logged.pages.select("row", url), MIN_SHARE_MIXED)
+    rows = served[rows["row"]].with_columns(rows["area"])
+    count = _is_closed.sum()
     is_shut = (count >= MIN_CLOSED_NEIGHBOURS) & (count >= MIN_SHARE_CLOSED * pl.len())
     is_shut &= is_crawled.mean() <= MAX_SHARE_CRAWLED
-    rows = in_areas_of(closed.filter(is_page), logged.pages, MIN_SHARE_CLOSED)
-    rows = rows.with_columns(served["evidence"].gather(rows["row"]), count=count.over("area"))
-    rows = rows.filter(is_shut.over("area"), has_fewer_strangers(A_CROWD))
+    is_lone = has_fewer_strangers(2)
+    shared = (_is_closed & ~is_crawled & pl.col("most_are_insiders")).sum()
+    is_mixed = (shared >= MIN_CLOSED_NEIGHBOURS) & (shared >= MIN_SHARE_MIXED * pl.len())
+    is_mixed &= (shared > is_lone.sum()) & (is_crawled.sum() >= MIN_CRAWLED)
+    is_doubtful = is_shut & has_fewer_strangers(A_CROWD) | is_mixed & is_lone
+    rows = rows.with_columns(count=count.over("area")).filter(is_doubtful.over("area"))
     return found(rows.sort("count"), Evidence.CLOSED_AREA.of(pl.col("count")))
 
 

@@ -36,6 +36,14 @@ def test_a_page_without_a_crowd_goes_with_its_folder(verdicts, closed, readers, 
     assert ("/jury/marks" in listed(verdicts(*SITE, login(), *lines))) == is_listed
 
 
+@pytest.mark.parametrize(("closed", "verdict"), [(5, "insiders"), (2, 1)])
+def test_one_stranger_is_too_few_in_a_series_that_has_many_closed_pages(verdicts, closed, verdict):
+    lines = [*public_site([f"/item/{n}" for n in range(16)]), *map(login, MEMBERS)]
+    lines += [visit(f"/item/{50 + n}", member) for n in range(closed) for member in MEMBERS]
+    found = verdicts(*lines, visit("/item/70", 700), visit("/item/71", 701), visit("/item/71", 702))
+    assert (found["/item/70"], found["/item/71"]) == (verdict, 2)
+
+
 @pytest.mark.parametrize(("also_read", "verdict"), [([], "insiders"), (["/pots", "/pans"], 1)])
 def test_a_visitor_who_keeps_to_uncrawled_pages_is_no_witness(verdicts, also_read, verdict):
     lines = [visit("/minutes", STAFF), visit("/minutes", 700), visit("/budget", 700)]
