@@ -63,25 +63,32 @@ def judge_areas(pages: pl.DataFrame, is_well_visited: bool) -> pl.DataFrame:
     return found.group_by("row").agg(pl.max("closed"), is_near_closed=pl.max("near") > 0)
 
 
-def in_areas_of(some: pl.DataFrame, pages: pl.DataFrame, min_share: float) -> pl.DataFrame:
+def in_areas_of(
+    some: pl.DataFrame, pages: pl.DataFrame, min_share: float, at_least: int = 1
+) -> pl.DataFrame:
     """The pages of each `area` that `some` of them are this share of. A page may be in several."""
+    own = _with_area(some.select(url)).group_by("area").agg(own=pl.len())
     # Extracting is slow, and a sample shows most of the areas that are too large.
     sample = pages.select(url).gather_every(len(pages) // SAMPLED_PAGES + 1)
-    own = _with_area(some.select(url)).group_by("area").agg(own=pl.len())
-    areas = _filled(own, _with_area(sample), min_share)
-    starts = areas["area"].str.extract("^.([^0-9]*)").unique()
-    near = rows_where(pages, url.str.contains_any(pl.lit(starts).implode())) if len(areas) else None
-    rows = _with_area(pages.clear() if near is None else near)
+    areas = _filled(own.filter(pl.col("own") >= at_least), _with_area(sample), min_share)
+    rows = _with_area(pages, within=areas["area"])
     return rows.join(_filled(areas, rows, min_share), "area", "semi")
 
 
-def _with_area(pages: pl.DataFrame) -> pl.DataFrame:
-    """Each page once for every `area` that it is in. That starts with the number of its kind."""
-    areas = (
-        pages.lazy().with_columns(area=str(kind) + area).drop_nulls("area")
-        for kind, area in enumerate(_AREAS)
-    )
-    return pl.concat(areas).collect()
+def _with_area(pages: pl.DataFrame, within: pl.Series | None = None) -> pl.DataFrame:
+    """Each page once for every `area` that it is in. That starts with the number of its kind.
+
+    Pages that can't be `within` these areas may be left out.
+    """
+    kinds = []
+    for kind, area in enumerate(_AREAS):
+        rows = pages.lazy()
+        if within is not None:
+            starts = within.str.extract(f"^{kind}([^0-9]*)").drop_nulls().unique()
+            is_near = url.str.contains_any(pl.lit(starts).implode())
+            rows = rows.filter(is_near) if len(starts) else rows.clear()
+        kinds.append(rows.with_columns(area=str(kind) + area).drop_nulls("area"))
+    return pl.concat(kinds).collect()
 
 
 def _filled(areas: pl.DataFrame, rows: pl.DataFrame, min_share: float) -> pl.DataFrame:

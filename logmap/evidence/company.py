@@ -66,7 +66,14 @@ def _by_neighbours(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -
 
     Where nearly all are closed, that is less than a crowd. Where many are, it is one.
     """
-    rows = in_areas_of(closed.filter(is_page), logged.pages.select("row", url), MIN_SHARE_MIXED)
+    has_no_crowd = has_fewer_strangers(A_CROWD) | shows(Evidence.NO_LOGINS) & (
+        visitor_count < A_CROWD
+    )
+    if not computed(served, has_no_crowd.any()).item():
+        return NOTHING_FOUND
+    pages = logged.pages.select("row", url)
+    closed = rows_where(pages, is_among(closed["row"]))
+    rows = in_areas_of(closed, pages, MIN_SHARE_MIXED, at_least=MIN_CLOSED_NEIGHBOURS)
     rows = served[rows["row"]].with_columns(rows["area"])
     count = _is_closed.sum()
     is_shut = (count >= MIN_CLOSED_NEIGHBOURS) & (count >= MIN_SHARE_CLOSED * pl.len())
@@ -75,9 +82,9 @@ def _by_neighbours(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -
     shared = (_is_closed & ~is_crawled & pl.col("most_are_insiders")).sum()
     is_mixed = (shared >= MIN_CLOSED_NEIGHBOURS) & (shared >= MIN_SHARE_MIXED * pl.len())
     is_mixed &= (shared > is_lone.sum()) & (is_crawled.sum() >= MIN_CRAWLED)
-    is_doubtful = is_shut & has_fewer_strangers(A_CROWD) | is_mixed & is_lone
+    is_doubtful = is_shut & has_no_crowd | is_mixed & is_lone
     rows = rows.with_columns(count=count.over("area")).filter(is_doubtful.over("area"))
-    return found(rows.sort("count"), Evidence.CLOSED_AREA.of(pl.col("count")))
+    return found(rows.sort("count"), Evidence.NEAR_CLOSED.of(pl.col("count")))
 
 
 def _of_closed_items(served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:

@@ -64,10 +64,13 @@ def _gates(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
 
     A gate that shows each page's title varies in size. Compression would affect large pages too.
     """
+    is_far_larger = largest > size * TIMES_A_GATE
+    if pages.select(is_far_larger.sum()).collect().item() < MIN_CROWD:
+        return pages.clear().collect()
     # Some gates hide as much as each other by chance, which looks like a toolbar.
     toolbar = (largest - size).filter(_has_changed).quantile(1 / 4)
     is_no_toolbar = ~has_toolbar | (largest - size > TIMES_A_TOOLBAR * toolbar)
-    pages = pages.with_columns(opens=(largest > size * TIMES_A_GATE) & is_no_toolbar)
+    pages = pages.with_columns(opens=is_far_larger & is_no_toolbar)
     opens = pl.col("opens")
     content = size.filter(~is_doubted & ~opens)
     is_small = size * MARGIN < content.quantile(SMALL, "higher")

@@ -173,6 +173,6 @@ def _judge_sizes(
         judge_password_forms(logged, writes, pages),
         judge_refusals_in_place(pages, logged.home),
     )
-    if len(stock := pl.concat([*doubts, *closed])):
+    if len(stock := pl.concat([*closed, *doubts])):
         stock = stock.join(past_an_error(seen, logged.home), "row", "anti", maintain_order="left")
     return stock, periods

@@ -27,6 +27,7 @@ class Evidence(IntEnum):
     UNCRAWLED = auto()
     SHARED_ADDRESS = auto()
     CLOSED_AREA = auto()
+    NEAR_CLOSED = auto()
     CLOSED_ITEM = auto()
     IN_COMPANY = auto()
     CLOSED_SINCE = auto()
@@ -64,6 +65,7 @@ FOR_INSIDERS = (
     Evidence.FEW_STRANGERS,
     Evidence.UNCRAWLED,
     Evidence.CLOSED_AREA,
+    Evidence.NEAR_CLOSED,
     Evidence.CLOSED_ITEM,
     Evidence.IN_COMPANY,
     Evidence.RECEIPT,
@@ -85,7 +87,8 @@ WORDS = {
     Evidence.FEW_STRANGERS: "seen by no crawler, and by only {visitors} with no sign of a login",
     Evidence.UNCRAWLED: "seen by few strangers and no crawler, as pages for members are",
     Evidence.SHARED_ADDRESS: "seen by no crawler, and the logs can't tell who had logged in",
-    Evidence.CLOSED_AREA: "among {pages} that hardly any stranger has seen",
+    Evidence.CLOSED_AREA: "among {pages} that only visitors who logged in have seen",
+    Evidence.NEAR_CLOSED: "seen by few strangers and no crawler, among {pages} that are withheld",
     Evidence.CLOSED_ITEM: "seen by few, and has the number of a page that is for those who log in",
     Evidence.IN_COMPANY: "seen only by {visitors} whose other pages are withheld or uncrawled",
     Evidence.CLOSED_SINCE: "refused since it was public, and last seen by a visitor who logged in",

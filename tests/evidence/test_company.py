@@ -6,7 +6,7 @@ import string
 import polars as pl
 import pytest
 
-from tests.support.helpers import BASE
+from tests.support.helpers import BASE, write
 from tests.support.traffic import (
     DAY,
     STAFF,
@@ -54,6 +54,13 @@ def test_a_visitor_who_keeps_to_uncrawled_pages_is_no_witness(verdicts, also_rea
     assert (found["/budget"], found["/offer"]) == (verdict, 1)
 
 
+def test_a_file_in_the_docroot_does_not_go_with_its_neighbours(verdicts):
+    write("www/jury/marks.html")
+    lines = [visit("/jury/marks.html", 300 + n) for n in range(3)]
+    lines += [visit(f"/jury/{TOPICS[n]}", STAFF if n % 3 == 0 else 400 + n) for n in range(8)]
+    assert verdicts(*SITE, login(), *lines, docroot="www")["/jury/marks.html"] == 3
+
+
 def members_who_send(*forms):
     lines = [crawl(form) for form in forms]
     for topic, member in zip(TOPICS, MEMBERS, strict=False):
@@ -79,6 +86,7 @@ def test_many_short_random_names_are_secret_if_no_crawler_knows_one(verdicts, is
     chance = random.Random(1)
     kinds = string.ascii_lowercase, string.digits, *[string.ascii_uppercase] * 3
     paths = [f"/bill/{''.join(map(chance.choice, kinds))}" for _ in range(12)]
+    paths.append("/bill/ijyeu")  # By chance, one looks like a word.
     lines = [visit(path, 300 + n, came_from="/ferns") for n, path in enumerate(paths)]
     found = verdicts(*SITE, *lines, *[crawl(paths[0])] * is_crawled)
     assert listed(found) == PUBLIC | set(paths * is_crawled)
