@@ -31,7 +31,8 @@ MARGIN = 1.25
 TIMES_A_TOOLBAR = 1.5
 MIN_COMPRESSION = 2
 MIN_CROWD = 3
-TIMES_A_GATE = 1.5
+TIMES_A_GATE, USUAL_TIMES_A_GATE = 1.5, 2
+"""How much larger each page behind a gate is, and how much half of them are."""
 GATE_BAND = 2 * WIDE_BAND
 MIN_SHARE_WITH_SIGNS = 0.33
 SAME = 0.002
@@ -41,6 +42,7 @@ ECHOED = 0.003
 TIMES_THE_KNOWN = 3
 MAX_ALIKE = 30
 
+_OF_A_GATE = "row", "url", "size", "largest", "latest_whole", "has_insiders", "evidence"
 _has_changed = largest > size * (1 + 2 * BAND)
 _has_grown = largest > size * (1 + WIDE_BAND)
 _had_more = _has_grown & ~has_toolbar
@@ -54,33 +56,49 @@ def judge_refusals_in_place(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
         _smallest_for_strangers(pages),
         _among_steady(_as_if_compressed(pages), home),
         _like_known_refusals(witnessed),
-        _gates(pages, home),
+        _gates(witnessed, home),
     )
     return pl.concat(found(rows, Evidence.BARE.of()) for rows in refusing)
 
 
-def _gates(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
+def _gates(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
     """The smallest pages, if several of about one size had far more for some, as no others had.
 
-    A gate that shows each page's title varies in size. Compression would affect large pages too.
+    A gate that shows each page's title varies in size. Those that nobody opened go with the rest.
     """
     is_far_larger = largest > size * TIMES_A_GATE
-    if pages.select(is_far_larger.sum()).collect().item() < MIN_CROWD:
-        return pages.clear().collect()
+    # Compression affects large pages too.
+    count, share_of_large = (
+        witnessed.select(is_far_larger.sum(), share=is_far_larger.filter(size > size.mean()).mean())
+        .collect()
+        .row(0)
+    )
+    if count < MIN_CROWD or (share_of_large or 0) > SMALL:
+        return witnessed.clear().collect()
     # Some gates hide as much as each other by chance, which looks like a toolbar.
     toolbar = (largest - size).filter(_has_changed).quantile(1 / 4)
     is_no_toolbar = ~has_toolbar | (largest - size > TIMES_A_TOOLBAR * toolbar)
-    pages = pages.with_columns(opens=is_far_larger & is_no_toolbar)
-    opens = pl.col("opens")
-    content = size.filter(~is_doubted & ~opens)
+    rows = (
+        witnessed.drop_nulls("size")
+        .select(*_OF_A_GATE, opens=is_far_larger & is_no_toolbar)
+        .collect()
+    )
+    opens, is_crowded = pl.col("opens"), pl.col("is_crowded")
+    opened, everything = (_count_alike(rows, test, GATE_BAND) for test in (opens, pl.lit(True)))
+    rows = rows.with_columns(
+        is_crowded=(opened >= MIN_CROWD) & (opened >= MIN_SHARE_WITH_SIGNS * everything)
+    )
+    content = size.filter(~is_doubted & ~opens & ~is_crowded)
     is_small = size * MARGIN < content.quantile(SMALL, "higher")
     is_telling = (content.len() >= MIN_STEADY_PAGES) & (opens.filter(~is_small).mean() <= SMALL)
-    rows = pages.filter(is_small & is_telling).collect()
-    if rows["opens"].sum() < MIN_CROWD:
-        return rows.clear()
+    rows = rows.filter(is_small & is_telling)
     # What the home page got too may be an error page.
-    rows = rows.filter(_count_alike(rows, (url == home) & opens) == 0)
-    return rows.filter(_is_in_a_crowd(rows, opens, is_near(latest_size, size, BAND), GATE_BAND))
+    gates = rows.filter(opens, is_crowded, _count_alike(rows, (url == home) & opens) == 0)
+    gates = gates.filter((largest / size).filter(~is_doubted).median() >= USUAL_TIMES_A_GATE)
+    gates = gates.filter(
+        _count_crowd(gates, is_near(latest_size, size, BAND), GATE_BAND) >= MIN_CROWD
+    )
+    return rows.filter(count_near(gates["size"], size, WIDE_BAND / 2) > 0)
 
 
 def _like_known_refusals(pages: pl.LazyFrame) -> pl.DataFrame:
@@ -177,8 +195,7 @@ def _among_steady(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
     is_refusal = (alike > public) & ((alike > 1) | (size < smallest))
     # A short page for insiders is hardly larger than the refusal.
     is_suspect = may_refuse | _has_insiders & (largest > size * (1 + BAND)) & (alike > 1)
-    opens = _has_grown & (largest <= most * MARGIN)
-    is_bare = is_refusal & is_suspect | _is_in_a_crowd(rows, opens, has_shrunk, BAND)
+    is_bare = is_refusal & is_suspect | _is_in_a_crowd(rows, has_shrunk, most * MARGIN)
     refusing = rows.filter(is_bare, size <= small)
     if share_changed <= MAX_SHARE_CHANGED:
         refusing = pl.concat([refusing, _changed_to_one_size(pages, middle)])
@@ -224,15 +241,21 @@ def _changed_to_one_size(pages: pl.LazyFrame, max_size: float) -> pl.DataFrame:
     return rows if len(rows) >= MIN_CROWD else rows.clear()
 
 
-def _is_in_a_crowd(rows: pl.DataFrame, opens: pl.Expr, has_shrunk: pl.Expr, band: float) -> pl.Expr:
+def _is_in_a_crowd(rows: pl.DataFrame, has_shrunk: pl.Expr, max_content: float) -> pl.Expr:
     """Whether a page is one of several that are alike for strangers, yet have unlike contents."""
-    alike = rows.filter(opens, ~has_toolbar).sort(largest, size)
+    opens = _has_grown & (largest <= max_content)
+    crowd = _count_crowd(rows.filter(opens, ~has_toolbar), has_shrunk, BAND)
+    public = _count_alike(rows, ~is_doubted & ~_had_more)
+    return opens & (crowd >= MIN_CROWD) & (crowd > 2 * public)
+
+
+def _count_crowd(opened: pl.DataFrame, has_shrunk: pl.Expr, band: float) -> pl.Expr:
+    """How many unlike contents the `opened` pages of about a row's size have, or 0 for an error."""
+    alike = opened.sort(largest, size)
     crowd = _count_alike(alike, ~is_near(largest, largest.shift(), BAND), band)
     # A passing error page leaves none of these signs. A busy page's sample may miss its insiders.
     signs = _count_alike(alike, _has_insiders | has_shrunk, band)
-    has_signs = signs >= MIN_SHARE_WITH_SIGNS * _count_alike(alike, opens, band)
-    public = _count_alike(rows, ~is_doubted & ~_had_more, band)
-    return opens & has_signs & (crowd >= MIN_CROWD) & (crowd > 2 * public)
+    return crowd * (signs >= MIN_SHARE_WITH_SIGNS * count_near(alike["size"], size, band))
 
 
 def _count_alike(rows: pl.DataFrame, test: pl.Expr, band: float = BAND) -> pl.Expr:

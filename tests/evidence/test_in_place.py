@@ -183,6 +183,7 @@ def test_gates_that_show_each_pages_title_go_together(verdicts):
     lines = [crawl(path, size=size) for path, size in gates.items()]
     lines += [visit(path, STAFF, size=7000 + 700 * n, hours=1) for n, path in enumerate(gates)]
     lines += [visit(path, 90, size=size, hours=2) for path, size in gates.items()]
+    lines += [crawl(f"/unopened-{topic}", size=3030 + 90 * n) for n, topic in enumerate(TOPICS[:4])]
     assert listed(verdicts(*SITE, *lines)) == set(SIZES)
 
 
