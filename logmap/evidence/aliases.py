@@ -2,7 +2,17 @@
 
 import polars as pl
 
-from logmap.evidence.logged import NOTHING_FOUND, Logged, found, hits, is_near, largest, size, url
+from logmap.evidence.logged import (
+    NOTHING_FOUND,
+    Logged,
+    found,
+    hits,
+    is_among,
+    is_near,
+    largest,
+    size,
+    url,
+)
 from logmap.pages import vocabulary as words
 from logmap.pages.evidence import Evidence
 from logmap.pages.spelling import page_keys
@@ -48,8 +58,8 @@ def judge_long_forms(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.select(
         "row",
         detour=url.str.extract(f"^(.*?(?:{_DETOUR}))"),
-        is_paired=pl.col("row").is_in(pairs["row"].implode()),
-        is_copy=pl.col("row").is_in(pairs.filter(pl.col("hits_short") >= hits)["row"].implode()),
+        is_paired=is_among(pairs["row"]),
+        is_copy=is_among(pairs.filter(pl.col("hits_short") >= hits)["row"]),
     )
     copies = pl.col("is_copy").sum()
     is_mirror = (copies >= MANY) & (copies >= MIN_SHARE_MIRRORED * pl.len())

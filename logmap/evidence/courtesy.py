@@ -5,7 +5,7 @@ Few read them, so on a young site they look like pages for members.
 
 import polars as pl
 
-from logmap.evidence.logged import Logged, found, is_crawled
+from logmap.evidence.logged import Logged, found, is_among, is_crawled
 from logmap.pages import vocabulary as words
 from logmap.pages.evidence import Evidence, is_doubted, shows
 from logmap.pages.vocabulary import any_of
@@ -37,4 +37,4 @@ def vouch_for(courtesies: pl.DataFrame) -> pl.DataFrame:
 
 def is_excused(courtesies: pl.DataFrame) -> pl.Expr:
     """Whether a doubt takes such a page's small answer for a refusal. It was only being written."""
-    return pl.col("row").is_in(courtesies["row"].implode()) & shows(Evidence.BLANK, Evidence.BARE)
+    return is_among(courtesies["row"]) & shows(Evidence.BLANK, Evidence.BARE)

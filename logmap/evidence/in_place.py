@@ -9,6 +9,7 @@ import polars as pl
 from logmap.evidence.logged import (
     found,
     hits,
+    is_among,
     is_near,
     is_uncrawled,
     largest,
@@ -116,7 +117,7 @@ def _like_known_refusals(pages: pl.LazyFrame) -> pl.DataFrame:
     if len(opened) <= 1:
         return opened.clear()
     near = pages.filter(count_near(opened["size"], size, ECHOED) > 0).collect()
-    is_known = pl.col("row").is_in(opened["row"].implode())
+    is_known = is_among(opened["row"])
     # Each run of sizes without a gap is one answer.
     answer = (size.diff() > ECHOED * size).fill_null(False).cum_sum().over("shape")
     rows = near.with_columns(shape).sort(size).with_columns(answer=answer)

@@ -22,6 +22,7 @@ from logmap.evidence.logged import (
     Logged,
     found,
     hits,
+    is_among,
     is_crawled,
     is_linked,
     is_near,
@@ -139,7 +140,7 @@ def judge_open_ended(
     evidence = pl.coalesce(
         pl.when(is_copy).then(Evidence.COPY.of()),
         pl.when(~is_page.fill_null(False)).then(Evidence.UNCONFIRMED.of()),
-        pl.when(pl.col("row").is_in(views.implode())).then(Evidence.VIEW.of()),
+        pl.when(is_among(views)).then(Evidence.VIEW.of()),
     )
     return found(rows, evidence).drop_nulls()
 

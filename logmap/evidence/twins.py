@@ -14,6 +14,7 @@ from logmap.evidence.doors import LOGIN_FORM
 from logmap.evidence.logged import (
     Logged,
     hits,
+    is_among,
     is_linked,
     is_near,
     is_probe,
@@ -52,9 +53,7 @@ class _Pages:
         rows = with_series(rows, key=page_keys(rows["url"], ignore_case=True))
         rivals = rows_where(rows, may_repeat(rows["key"])).sort(-hits, url)
         self.respelled = rivals.filter(~pl.col("key").is_first_distinct())
-        self.usual = rows_where(
-            rows, ~pl.col("row").is_in(self.respelled["row"].implode())
-        ).rechunk()
+        self.usual = rows_where(rows, ~is_among(self.respelled["row"])).rechunk()
 
     @cached_property
     def busiest(self) -> pl.DataFrame:

@@ -152,7 +152,7 @@ def _judge_sizes(
     referrers: Callable[[], pl.Series],
 ) -> tuple[pl.DataFrame, list[Maintenance]]:
     """The evidence against the URLs that got a stock answer, and the times that all got one."""
-    is_candidate = ~pl.col("row").is_in(no_pages.implode())
+    is_candidate = ~is_among(no_pages)
     pages = with_toolbars(seen.lazy().filter(is_candidate).with_columns(is_public=~is_doubted))
     doubts, periods = [], list[Maintenance]()
     for twins in find_twins(logged, pages):
