@@ -39,6 +39,7 @@ from logmap.evidence.open_ended import (
 )
 from logmap.evidence.passwords import judge_password_forms
 from logmap.evidence.rarities import judge_rarities
+from logmap.evidence.removals import judge_removals
 from logmap.evidence.scanners import (
     GUESSED_FOLDER,
     judge_guessed_folders,
@@ -129,6 +130,7 @@ def weigh(
     served = _with_doubts(served, judge_rarities(served, no_pages), logged.home)
     programs = judge_programs(served, logged.pages).filter(~is_among(courtesies["row"]))
     served = _with_doubts(served, programs, logged.home)
+    served = _with_doubts(served, judge_removals(logged), logged.home)
     return Weighed(served, events, maintenance, answers_anything=not alike.is_empty())
 
 

@@ -50,6 +50,7 @@ class Evidence(IntEnum):
     PROGRAM = auto()
     FORM_TARGET = auto()
     LOGIN_FORM = auto()
+    REMOVED = auto()
     SITE_MOVED = auto()
 
     def of(self, count: pl.Expr | int = 0) -> pl.Expr:
@@ -111,6 +112,7 @@ WORDS = {
     Evidence.PROGRAM: "fetched only by a program that is no browser and no crawler",
     Evidence.FORM_TARGET: "posted to more often than fetched, and found by no link and no crawler",
     Evidence.LOGIN_FORM: "has a form whose senders then see pages for members, as a login's do",
+    Evidence.REMOVED: "in a series that has lost {pages}, and served none, since its last hit",
     Evidence.SITE_MOVED: "last served before the whole site began to redirect",
 }
 

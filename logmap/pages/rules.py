@@ -66,6 +66,7 @@ class Rule(NamedTuple):
 
 path, served = pl.col("path"), pl.col("served")
 _only_logs_know = ~pl.col("static_file") | looks_like(Look.UPLOAD) & ~pl.col("keeps_name")
+_went_with_its_series = shows(Evidence.REMOVED) & _only_logs_know & ~is_live
 _is_unproven = ~served & _only_logs_know
 _is_unseen = ~served & (pl.col("sources") == Origin.LOG.value)
 _is_public_file = shows(Evidence.SEARCH_CRAWLER, Evidence.CRAWLER) & looks_like(Look.DOCUMENT)
@@ -113,7 +114,7 @@ RULES = (
         "--keep-query",
     ),
     Rule("not_served", "never served to a GET", Stage.PRESENCE, _is_unseen),
-    Rule("gone", "now answers 404 or 410", Stage.PRESENCE, answers.is_gone),
+    Rule("gone", "now answers 404 or 410", Stage.PRESENCE, answers.is_gone | _went_with_its_series),
     Rule(
         "site_moved",
         "the whole site has moved, and now redirects",

@@ -1,0 +1,45 @@
+"""Find the folders and scripts that were removed whole, as when a site gets new software.
+
+Most of their pages are never asked for again, and so have no 404 or 301 of their own.
+"""
+
+import polars as pl
+
+from logmap.evidence.logged import NOTHING_FOUND, Logged, found, is_probe, shape, url
+from logmap.evidence.page_table import Answer, answered
+from logmap.pages.answers import DAY
+from logmap.pages.evidence import Evidence
+from logmap.series import with_computed
+
+MIN_LOST = 20
+MIN_TIME = 3 * DAY
+"""Longer than an outage, so that a page which is still there has had time to be served."""
+
+first, last = pl.col("first"), pl.col("last")
+
+
+def judge_removals(logged: Logged) -> pl.DataFrame:
+    """The evidence against a series of which many pages were lost, and none was served, since."""
+    refusals = logged.refusals.filter(answered(Answer.MISSING, Answer.MOVED))
+    if len(refusals) < MIN_LOST:
+        return NOTHING_FOUND
+    lost = (
+        refusals.select(url, first, last)
+        .join(logged.among(refusals["url"]), "url", "semi")
+        .filter(~is_probe)
+    )
+    # Shapes are slow to make, and a sample shows most of the series that are still served.
+    suspects = _removed(lost.with_columns(shape), logged.sample.with_columns(shape))
+    if suspects.is_empty():
+        return NOTHING_FOUND
+    pages = with_computed(logged.served.select("row", url, last), shape)
+    removed = _removed(lost.with_columns(shape), pages)
+    return found(pages.join(removed, "shape"), Evidence.REMOVED.of(pl.col("count")))
+
+
+def _removed(lost: pl.DataFrame, served: pl.DataFrame) -> pl.DataFrame:
+    """Each `shape` with enough pages that began to be `lost` after the last one was `served`."""
+    ends = served.group_by("shape").agg(end=last.max())
+    since = lost.join(ends, "shape", "left").filter(first > pl.col("end").fill_null(0))
+    series = since.group_by("shape").agg(count=url.n_unique(), time=last.max() - first.min())
+    return series.filter(pl.col("count") >= MIN_LOST, pl.col("time") >= MIN_TIME)
