@@ -66,14 +66,16 @@ def judge_guessed_folders(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def judge_programs(witnessed: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:
-    """The evidence against what only a program or two asked for, where people read most `pages`.
+    """The evidence against the short names that only a program or two asked for.
 
-    A program that follows no link was told where to go, or guessed, and may have a password.
+    A program that follows no link was told where to go, or guessed, and may have a password. That
+    tells only where people read most `pages`.
     """
     if not computed(pages, has_seen(Seen.PERSON).mean() > MIN_SHARE_READ).item():
         return NOTHING_FOUND
     rows = rows_where(witnessed, ~has_seen(~Seen(0)) & is_recorded & ~is_doubted)
-    return found(rows.filter(visitor_count <= ADDRESSES_OF_A_PROGRAM), Evidence.PROGRAM.of())
+    rows = rows.filter(visitor_count <= ADDRESSES_OF_A_PROGRAM, url.str.contains(_SHORT_NAME))
+    return found(rows, Evidence.PROGRAM.of())
 
 
 def judge_strays(witnessed: pl.DataFrame, no_pages: pl.Series) -> pl.DataFrame:

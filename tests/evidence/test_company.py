@@ -97,8 +97,9 @@ def test_a_program_that_follows_no_link_is_no_witness(verdicts, agent):
     lines = (
         visit("/x9/rates", 700, agent=agent),
         visit("/x9/fares", 701, agent=agent, came_from="/oak"),
+        visit("/x9/how-to-prune-an-oak", 702, agent=agent),
     )
-    assert listed(verdicts(*SITE, *lines)) == {*PUBLIC, "/x9/fares"}
+    assert listed(verdicts(*SITE, *lines)) == {*PUBLIC, "/x9/fares", "/x9/how-to-prune-an-oak"}
 
 
 @pytest.mark.parametrize(
