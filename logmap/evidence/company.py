@@ -22,9 +22,10 @@ from logmap.evidence.logged import (
     visitors,
     visitors_among,
     visitors_of_rows,
+    with_evidence,
 )
 from logmap.pages.evidence import FOR_INSIDERS, MANY_VISITORS, Evidence, has_fewer_strangers, shows
-from logmap.series import computed, rows_where, with_series
+from logmap.series import computed, rows_where
 from logmap.traffic.measures import latest_visitor
 
 MIN_CLOSED_NEIGHBOURS = 4
@@ -57,8 +58,7 @@ def with_company(logged: Logged, served: pl.DataFrame, writes: pl.DataFrame) -> 
             _seen_by_members(logged, served, members),
         ]
     )
-    doubts = doubts.unique("row", keep="first")
-    return with_series(served, evidence=served["evidence"].scatter(*doubts))
+    return with_evidence(served, doubts.unique("row", keep="first"))
 
 
 def _by_neighbours(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:

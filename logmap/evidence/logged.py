@@ -12,7 +12,7 @@ from logmap.pages.frame import is_single
 from logmap.pages.screen import is_screened
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import any_of
-from logmap.series import mask_of, merge_repeats, rows_where
+from logmap.series import mask_of, merge_repeats, rows_where, with_series
 from logmap.traffic.measures import MEASURES, SAMPLE_COLUMNS, SEEN, smallest_size
 from logmap.traffic.seen import Seen, has_seen
 from logmap.traffic.visitors import sampled
@@ -132,7 +132,7 @@ class Logged:
     @cached_property
     def sample(self) -> pl.DataFrame:
         """Some rows of `served`, whatever its order. A costly test tries these first."""
-        return self.matching(url.hash() % (len(self.served) // SAMPLED_URLS + 1) == 0)
+        return sample_of(self.served, SAMPLED_URLS)
 
     @cached_property
     def has_agents(self) -> bool:
@@ -156,6 +156,11 @@ def _merged(served: pl.DataFrame) -> pl.DataFrame:
     return served.group_by(url).agg(merges).with_columns(size=smallest_size)
 
 
+def sample_of(rows: pl.DataFrame, count: int) -> pl.DataFrame:
+    """Up to about `count` of the rows, whatever their order."""
+    return rows_where(rows, url.hash() % (len(rows) // count + 1) == 0)
+
+
 def visitors_of_rows(rows: pl.DataFrame) -> pl.Series:
     """Each row's sampled visitors, all in one series."""
     return pl.concat(rows.lazy().select(_sampled).collect()).drop_nulls().alias("visitors")
@@ -174,6 +179,11 @@ def is_among(rows: pl.Series) -> pl.Expr:
 def found(rows: pl.DataFrame, evidence: pl.Expr) -> pl.DataFrame:
     """What a test returns: the `evidence` for some rows of `served`."""
     return rows.with_columns(evidence).select("row", "evidence")
+
+
+def with_evidence(served: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `served`, with what a test has `found` in place of their evidence."""
+    return with_series(served, evidence=served["evidence"].scatter(*findings))
 
 
 NOTHING_FOUND = pl.DataFrame(schema={"row": pl.get_index_type(), "evidence": pl.Int32})

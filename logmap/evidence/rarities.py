@@ -10,12 +10,13 @@ from logmap.evidence.logged import (
     NOTHING_FOUND,
     found,
     hits,
+    is_among,
     is_linked,
     is_recorded,
     visitor_count,
 )
 from logmap.pages.evidence import Evidence, is_doubted
-from logmap.series import collected, mask_of
+from logmap.series import collected
 
 TIMES_AS_BUSY = 15
 FEW_VISITORS = 4
@@ -25,7 +26,7 @@ first, last = pl.col("first"), pl.col("last")
 
 def judge_rarities(witnessed: pl.DataFrame, no_pages: pl.Series) -> pl.DataFrame:
     """The evidence against those that nothing else has put in doubt. `no_pages` are rows."""
-    is_open = ~is_doubted & is_recorded & ~pl.lit(mask_of(no_pages, len(witnessed)))
+    is_open = ~is_doubted & is_recorded & ~is_among(no_pages)
     pages = witnessed.lazy().filter(is_open)
     usual = pages.select(is_linked.any(), hits.median(), first.min(), last.max())
     has_links, usual_hits, start, end = collected(usual, len(witnessed)).row(0)

@@ -27,13 +27,14 @@ def judge_removals(logged: Logged) -> pl.DataFrame:
         refusals.select(url, first, last)
         .join(logged.among(refusals["url"]), "url", "semi")
         .filter(~is_probe)
+        .with_columns(shape)
     )
     # Shapes are slow to make, and a sample shows most of the series that are still served.
-    suspects = _removed(lost.with_columns(shape), logged.sample.with_columns(shape))
+    suspects = _removed(lost, logged.sample.with_columns(shape))
     if suspects.is_empty():
         return NOTHING_FOUND
     pages = with_computed(logged.served.select("row", url, last), shape)
-    removed = _removed(lost.with_columns(shape), pages)
+    removed = _removed(lost, pages)
     return found(pages.join(removed, "shape"), Evidence.REMOVED.of(pl.col("count")))
 
 

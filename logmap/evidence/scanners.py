@@ -8,6 +8,7 @@ from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
     found,
+    is_among,
     is_crawled,
     is_linked,
     is_page,
@@ -23,7 +24,7 @@ from logmap.logs.scanner.adding import SAMPLE_SIZE
 from logmap.pages.answers import DAY
 from logmap.pages.evidence import Evidence, is_doubted
 from logmap.pages.vocabulary import GUESSES, any_of
-from logmap.series import computed, mask_of, rows_where
+from logmap.series import computed, rows_where
 from logmap.traffic.measures import latest_visitor
 from logmap.traffic.seen import Seen, has_seen
 
@@ -84,7 +85,7 @@ def judge_strays(witnessed: pl.DataFrame, no_pages: pl.Series) -> pl.DataFrame:
     Links and crawlers find pages independently. So the numbers that each of them missed tell how
     many real pages both have missed. Far more than that are guesses, typos and forms' scripts.
     """
-    is_open = ~is_doubted & ~pl.lit(mask_of(no_pages, len(witnessed)))
+    is_open = ~is_doubted & ~is_among(no_pages)
     both, only_linked, only_crawled, end = witnessed.select(
         both=(is_open & is_linked & is_crawled).sum(),
         only_linked=(is_open & is_linked & is_uncrawled).sum(),

@@ -10,9 +10,9 @@ from logmap.evidence.logged import (
     is_crawled,
     is_near,
     largest,
+    sample_of,
     shape,
     size,
-    url,
 )
 from logmap.pages.evidence import Evidence, is_doubted, shows
 from logmap.series import rows_where
@@ -56,7 +56,7 @@ def vouch_by_toolbars(witnessed: pl.DataFrame) -> pl.DataFrame:
     if rows.is_empty():
         return NOTHING_FOUND
     public = rows_where(witnessed, is_crawled & ~is_doubted & (hits > 1))
-    public = public.filter(url.hash() % (len(public) // SAMPLED_PAGES + 1) == 0)
+    public = sample_of(public, SAMPLED_PAGES)
     siblings = public.select(shape, "has_insiders", gap=pl.when(may_be_toolbar).then(_growth))
     own = rows.select(shape, growth=_growth).unique().join(siblings, "shape")
     is_alike = is_near(pl.col("gap"), pl.col("growth"), LOOSE_TOLERANCE)

@@ -29,6 +29,7 @@ from logmap.evidence.logged import (
     is_page,
     is_probe,
     url,
+    with_evidence,
 )
 from logmap.evidence.maintenance import Maintenance, find_maintenance
 from logmap.evidence.open_ended import (
@@ -54,7 +55,7 @@ from logmap.evidence.witnesses import witnessed
 from logmap.pages.evidence import Evidence, is_doubted
 from logmap.pages.server import Server
 from logmap.pages.vocabulary import PROBE
-from logmap.series import computed, with_series
+from logmap.series import computed
 from logmap.threads import aside
 
 
@@ -105,7 +106,7 @@ def weigh(
     )
     seen = witnessed(logged, insiders.result(), made_up["row"])
     courtesies = courtesy_pages(logged, seen)
-    seen = _with_evidence(seen, pl.concat([vouch_for(courtesies), vouch_by_toolbars(seen)]))
+    seen = with_evidence(seen, pl.concat([vouch_for(courtesies), vouch_by_toolbars(seen)]))
     files = named(*MAY_BE_NO_PAGE).lazy().filter(~is_page | is_document).collect()
     no_pages = pl.concat([made_up["row"], files["row"]])
     stock, maintenance = _judge_sizes(logged, writes, seen, no_pages, referrers)
@@ -139,11 +140,7 @@ def _with_doubts(served: pl.DataFrame, doubts: pl.DataFrame, home: str) -> pl.Da
     if doubts.is_empty():
         return served
     is_open = computed(served, ~is_doubted & (url != home))
-    return _with_evidence(served, doubts.filter(is_open.gather(doubts["row"])))
-
-
-def _with_evidence(served: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
-    return with_series(served, evidence=served["evidence"].scatter(*findings))
+    return with_evidence(served, doubts.filter(is_open.gather(doubts["row"])))
 
 
 def _judge_sizes(
