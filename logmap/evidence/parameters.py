@@ -66,9 +66,18 @@ def learn_parameters(rows: pl.DataFrame, keep_query: Collection[str]) -> list[st
 
 def nominees(rows: pl.DataFrame) -> dict[str, int]:
     """The parameters that aren't kept but may name pages, each with its served requests."""
+    likely = candidates(rows).filter("is_likely")
+    return dict(likely.head(MAX_NOMINEES).select(name, requests).rows())
+
+
+def candidates(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each `name` that may be learned, with its `requests` and whether it `is_likely` to be.
+
+    The busiest comes first, and the last may be a platform's that no request has.
+    """
     others = rows_where(rows, answered(Answer.OTHER_QUERY)).with_columns(url_of_row).filter(is_page)
     if others.is_empty():
-        return {}
+        return pl.DataFrame(schema={"name": pl.String, "requests": pl.Int64, "is_likely": bool})
     platforms = platforms_in(rows)
     of_views = {each.lower() for known in platforms for each in known.view_parameters}
     of_pages = {each for known in platforms for each in known.page_parameters}
@@ -86,22 +95,27 @@ def nominees(rows: pl.DataFrame) -> dict[str, int]:
         .group_by(name)
         .agg(
             requests.sum(),
-            is_followed=_is_followed(rows).any(),
+            is_followed=(_is_followed(rows) & _may_be_content(platforms)).any(),
             size=smallest_size.min(),
             largest=largest.max(),
         )
     )
-    if named.is_empty():
-        return {}
     pages = rows.lazy().filter(answered(*SERVED, Answer.OTHER_QUERY)).with_columns(url_of_row)
-    served = pages.filter(is_page).select(requests.sum()).collect().item()
+    served = len(named) and pages.filter(is_page).select(requests.sum()).collect().item()
     is_likely = (
         (requests >= max(MIN_VALUES, MIN_SHARE_OF_REQUESTS * served))
         & pl.col("is_followed")
         & ((largest > size + ECHOED_VALUE_BYTES) | (not _sizes_vary(rows)))
     )
-    likely = named.filter(is_likely | name.is_in(of_pages)).sort(-requests, name)
-    return dict(likely.head(MAX_NOMINEES).select(name, requests).rows())
+    named = named.select(name, requests, is_likely=is_likely | name.is_in(of_pages))
+    unused = [(each, 0, False) for each in of_pages - set(named["name"])]
+    named = pl.concat([named, pl.DataFrame(unused, named.schema, orient="row")])
+    return named.fill_null(False).sort(-requests, name)
+
+
+def _may_be_content(platforms: Sequence[Platform]) -> pl.Expr:
+    never = any_of(*(known.not_content + known.back_office for known in platforms), (_NOT_CONTENT,))
+    return ~url.str.contains(f"(?i){never}|{_HOLDS_AN_ADDRESS}")
 
 
 def _page_parameters(rows: pl.DataFrame, platforms: Sequence[Platform]) -> set[str]:
@@ -117,21 +131,21 @@ def _page_parameters(rows: pl.DataFrame, platforms: Sequence[Platform]) -> set[s
         .agg(pl.first("path", "query"), *(MEASURES[each] for each in _MEASURED))
         .with_columns(size=smallest_size)
     )
-    never = any_of(*(known.not_content + known.back_office for known in platforms), (_NOT_CONTENT,))
-    may_be_page = is_page & ~url.str.contains(f"(?i){never}|{_HOLDS_AN_ADDRESS}")
-    uses = _uses(served.filter(may_be_page, _is_followed(rows)))
+    uses = _uses(served.filter(is_page, _may_be_content(platforms), _is_followed(rows)))
     bases = served.select(base=url, base_size=size, base_largest=largest, base_requests=requests)
     uses = uses.join(bases, "base", "left")
-    candidates = uses.filter(~name.str.contains(_VIEW))
-    naming = _naming(candidates, _sizes_vary(rows))
+    no_views = uses.filter(~name.str.contains(_VIEW))
+    naming = _naming(no_views, _sizes_vary(rows))
     if naming - of_platforms:
-        naming -= _filters(candidates) | _forgotten(candidates, rows)
+        naming -= _filters(no_views) | _forgotten(no_views, rows)
     naming |= of_platforms & set(_uses(served)["name"])
     return naming | _companions(uses, naming | set(NUMBERED_PAGES))
 
 
 _MEASURED = "requests", "smallest", "largest", SEEN, *SAMPLE_COLUMNS
-_NOT_CONTENT = rf"/{any_of(words.SEARCHES, words.FORMS, words.EDITS, words.BACK_OFFICES)}\b|^/api/"
+_NOT_CONTENT = (
+    rf"/{any_of(words.SEARCHES, words.FORMS, words.EDITS, words.BACK_OFFICES)}\b|^/(api|wp-json)/"
+)
 _VIEW = f"(?i)^{any_of(words.VIEW_PARAMETERS)}$"
 _SORTS = "(?i)^(sort|order)"
 _HOLDS_AN_ADDRESS = "=https?(:|%3A)"

@@ -119,7 +119,7 @@ class LogSet:
         return sample(logs, needed, size).filter(is_selected).select(columns)
 
     def count_sample(self, plan: Plan, selection: Selection) -> Counts:
-        """Count a plan's first table in the logs' first lines. A pipe can still be read whole."""
+        """Count a plan's first table in a sample of the logs. A pipe can still be read whole."""
         logs = [log for log in self.logs if not (log.is_empty or selection.why_skip(log))]
         tally = tally_sample(logs, replace(plan, tables=(plan.main,)), COUNTED_SAMPLE)
         return Counts(plan, lambda name: _unless_none(tally.table(name)))

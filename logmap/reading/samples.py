@@ -9,7 +9,7 @@ from logmap.errors import UsageError
 from logmap.logs.account import Account
 from logmap.logs.fields import REQUEST_SCHEMA, Field, fields_of
 from logmap.logs.frames import to_frames
-from logmap.logs.pieces import first_blocks, whole
+from logmap.logs.pieces import scattered_starts, whole
 from logmap.logs.reader import Block, Reader
 from logmap.logs.survey import Log
 from logmap.reading.guess import MAX_CANDIDATES, SiteGuess
@@ -20,7 +20,7 @@ from logmap.urls.site import Site, bare_host, is_public_name
 
 SAMPLE_SIZES = (12_000, 250_000)
 """Requests. The larger sample is read only if the smaller one settles nothing."""
-SAMPLED_LOGS = 8
+SAMPLED_LOGS, SAMPLED_PLACES = 8, 90
 SAMPLE_BLOCK_BYTES = 1 << 18
 BY_FAR = 3
 
@@ -39,25 +39,27 @@ def sample(logs: Sequence[Log], columns: Sequence[str], size: int) -> pl.DataFra
 
 
 def tally_sample(logs: Sequence[Log], plan: Plan, size: int) -> Tally:
-    """The plan's tables for the same requests."""
+    """The plan's tables for about `size` requests, which in plain files are from all over."""
     tallier = Tallier(plan)
-    for log, block in _first_blocks(logs, plan.fields, size):
+    for log, block in _first_blocks(logs, plan.fields, size, SAMPLED_PLACES):
         tallier.turn_to(whole(log))
         tallier.add(block)
     return tallier.finish()
 
 
 def _first_blocks(
-    logs: Sequence[Log], fields: tuple[Field, ...], size: int
+    logs: Sequence[Log], fields: tuple[Field, ...], size: int, places: int = 1
 ) -> Iterator[tuple[Log, Block]]:
     chosen = logs[:: max(1, len(logs) // SAMPLED_LOGS)]
     reader = Reader(SAMPLE_BLOCK_BYTES)
     for log in chosen:
-        account = Account()
-        for block in first_blocks(log, reader, fields, account):
-            yield log, block
-            if account.requests * len(chosen) >= size:
-                break
+        starts = scattered_starts(log, places // len(chosen))
+        for start in starts:
+            account = Account()
+            for block in log.format.first_blocks(log.source, start, reader, fields, account):
+                yield log, block
+                if account.requests * len(chosen) * len(starts) >= size:
+                    break
 
 
 def evidence_in(logs: Sequence[Log], iis_sites: Sequence[str]) -> SiteGuess | None:

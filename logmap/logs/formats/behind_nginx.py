@@ -8,7 +8,7 @@ Requests that Apache answers in full are in its log alone.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
-from functools import lru_cache
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -50,6 +50,10 @@ class BehindNginx(TextFormat):
     front: Source | None
     """nginx's log, or None if its lines have been appended to this one."""
 
+    @cached_property
+    def _handover_keys(self) -> Integers:
+        return _handovers(self)
+
     def blocks(
         self,
         extent: Extent,
@@ -58,7 +62,7 @@ class BehindNginx(TextFormat):
         account: Account,
         on_read: OnRead | None,
     ) -> Iterator[Block]:
-        handovers = _handovers(self)
+        handovers = self._handover_keys
         fields = tuple(sorted({*fields, Field.TIME, Field.BYTES}))
         for block in super().blocks(extent, reader, fields, account, on_read):
             keys = _keys(numbers(block, Field.TIME), numbers(block, Field.BYTES))
@@ -78,7 +82,6 @@ def _keys(times: Integers, sizes: Integers) -> Integers:
     return times // SECOND * 2 * MAX_HANDOVER_BYTES + np.clip(sizes, 0, MAX_HANDOVER_BYTES)
 
 
-@lru_cache(8)
 def _handovers(format: BehindNginx) -> Integers:
     """The sorted keys of Apache's small answers that nginx logged too, for the same client."""
     time, size, is_proxied = pl.col("time"), pl.col("bytes"), pl.col("is_proxied")

@@ -66,9 +66,14 @@ class TextFormat:
             )
 
     def first_blocks(
-        self, source: Source, reader: Reader, fields: tuple[Field, ...], account: Account
+        self,
+        source: Source,
+        start: int,
+        reader: Reader,
+        fields: tuple[Field, ...],
+        account: Account,
     ) -> Iterator[Block]:
-        with source.peek() as stream, suppress(DamagedInputError, EndlessInputError):
+        with source.peek(start) as stream, suppress(DamagedInputError, EndlessInputError):
             yield from reader.blocks(
                 stream, self.lines, fields, account, False, self.envelopes, Successor()
             )

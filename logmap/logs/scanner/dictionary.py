@@ -1,6 +1,8 @@
 """Give each distinct value, or combination of values, a small number."""
 
+import mmap
 import secrets
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +22,8 @@ _NUMBER_TAG = 128
 _SPARSE_BUCKETS = 1 << 16
 """A table that has more is fuller, to save memory."""
 _MOST_EXTRA_BYTES = 640 << 20
+_SMALL_PAGES_BYTES = 2 << 20
+"""Past this, huge pages are worth clearing."""
 _ENTRY_BYTES = 20
 _SHARED_BYTES = 128
 """Several lines may share a short cell, so new texts may outgrow the data by this much each."""
@@ -37,10 +41,18 @@ def grown(array: Array, size: int, used: int | None = None) -> Array:
         return array
     kept = array[:used]
     extra = min(32 * kept.nbytes, _MOST_EXTRA_BYTES) // array.itemsize  # Large copies are slow.
-    spare: Any = np.zeros(2 * size + extra + CACHE_LINE, array.dtype)
-    larger = spare[-spare.ctypes.data % CACHE_LINE // spare.itemsize :]
+    larger: Any = np.frombuffer(_zeros((2 * size + extra) * array.itemsize), array.dtype)
     larger[: len(kept)] = kept
     return larger  # type: ignore[no-any-return]
+
+
+def _zeros(size: int) -> mmap.mmap:
+    """Fresh pages. NumPy's zeros may be memory that was used before, and is then cleared whole."""
+    pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    if size > _SMALL_PAGES_BYTES and hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):
+            pages.madvise(mmap.MADV_HUGEPAGE, _SMALL_PAGES_BYTES)
+    return pages
 
 
 def as_text_cells(texts: pl.Series) -> tuple[Bytes, Integers]:

@@ -7,7 +7,8 @@ import polars as pl
 from logmap.config.commands import BuildSettings
 from logmap.config.settings import RuleSettings
 from logmap.evidence.page_table import PAGES, page_plan, with_kept_queries
-from logmap.evidence.parameters import learn_parameters, nominees
+from logmap.evidence.parameters import MAX_NOMINEES, candidates, learn_parameters, nominees
+from logmap.logs.pieces import text_bytes
 from logmap.progress import Progress
 from logmap.reading.logset import LogSet
 from logmap.reading.one_site import Selection
@@ -15,8 +16,12 @@ from logmap.state.facts import Facts
 from logmap.traffic.counts import Counts
 from logmap.traffic.plan import Plan
 
+SAMPLED_BYTES = 64 << 20
+"""Of logs with more text, a sample tells whose values to keep, so that they are seldom reread."""
 LARGE_BYTES = 256 << 20
-"""Logs that store more are tried on a sample, so that they are seldom read twice."""
+"""In logs that store more, a sample also settles the parameters that are common in it."""
+RARE_SHARE, MAX_RARE = 0.01, 64
+"""The parameters that together have no more of a sample's requests cost little to keep."""
 MANY_REQUESTS = 1_000_000
 GROWTH_BEFORE_RETRY = 1.1
 """Of a rejected parameter's requests, in a state that has many."""
@@ -42,16 +47,30 @@ class Trials:
 
     def count_once(self, logs: LogSet) -> Counts:
         """Count logs that no state remembers, with the values of all that may name pages."""
-        decided, kept = set[str](), set[str]()
-        if is_large(logs) or not logs.can_reread:
-            decided, kept = self.on_sample(logs)
+        kept, rejected = set[str](), set[str]()
+        if sum(map(text_bytes, logs.logs)) > SAMPLED_BYTES or not logs.can_reread:
+            kept, rejected = self._worth_keeping(logs)
         counts = self._count(logs, kept)
-        if not (untried := self._nominees(counts).keys() - decided):
+        if not (untried := self._nominees(counts).keys() - kept - rejected):
             return counts
         if logs.can_reread:
             return self._count(logs, kept | untried)
         self.note_untried(untried)
         return counts
+
+    def _worth_keeping(self, logs: LogSet) -> tuple[set[str], set[str]]:
+        """By a sample, the parameters whose values a count should keep, and those it needn't."""
+        rare, likely = set[str](), set[str]()
+        for rows in self._tables(logs.count_sample(self._plan(()), self._selection)):
+            found = candidates(with_kept_queries(rows, self._kept_by_all))
+            total = int(rows["requests"].sum())
+            are_rare = found["requests"].cum_sum(reverse=True) <= RARE_SHARE * total
+            rare.update(found["name"].filter(are_rare).head(MAX_RARE))
+            likely.update(found.filter("is_likely")["name"].head(MAX_NOMINEES))
+        if likely <= rare or (logs.can_reread and not is_large(logs)):
+            return rare | likely, set()
+        learned = self.learned(logs.count_sample(self._plan(likely), self._selection))
+        return rare | learned, likely - learned
 
     def note_untried(self, names: Collection[str]) -> None:
         self._logs.notes.append(
@@ -69,7 +88,7 @@ class Trials:
         return True
 
     def on_sample(self, logs: LogSet) -> tuple[set[str], set[str]]:
-        """The parameters that the logs' first lines nominate, and those of them that name pages."""
+        """The parameters that a sample of the logs nominates, and those of them that name pages."""
         if not (names := set(self._nominees(logs.count_sample(self._plan(()), self._selection)))):
             return names, names
         return names, self.learned(logs.count_sample(self._plan(names), self._selection))
