@@ -196,12 +196,12 @@ def print_explanation(explanation: Explanation) -> None:
     page, others = explanation.page, explanation.other_spellings
     if page:
         lines += _verdict(page)
+    elif "?" in explanation.url:
+        lines.append("  Not listed: no source has this URL, or its query was dropped.")
+        lines.append("  Only parameters that name pages are kept. See --keep-query.")
     else:
         lines.append("  Not listed: no source has this URL.")
-        if "?" in explanation.url:
-            lines.append("  Only parameters that name pages are kept. See --keep-query.")
-        else:
-            lines.append("  A page that nobody has visited needs --docroot or --crawl.")
+        lines.append("  A page that nobody has visited needs --docroot or --crawl.")
     for other in others:
         if other.reason == "spelling" or (page and page.listed):
             lines.append(f"  Also seen as {other.url} ({count(other.hits, 'hit')})")

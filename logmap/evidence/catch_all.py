@@ -9,11 +9,11 @@ from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
     found,
+    has_page_name,
     hits,
     is_crawled,
     is_document,
     is_linked,
-    is_page,
     is_probe,
     is_uncrawled,
     largest,
@@ -71,7 +71,7 @@ def judge_shells(
     else:
         rows = rows.filter(~is_crawled | ~_is_in_a_series(logged, rows, probes))
     unknown = unreferred(rows, referrers, Evidence.CATCH_ALL.of())
-    real = rows.filter(is_page).join(unknown, "row", "anti")
+    real = rows.filter(has_page_name).join(unknown, "row", "anti")
     if is_well_crawled(real):
         shells = real.filter(is_uncrawled)
     elif is_error_page and logged.has_crawlers:

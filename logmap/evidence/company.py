@@ -7,6 +7,7 @@ sighting beside them is worth less than one elsewhere.
 import polars as pl
 
 from logmap.evidence.areas import MAX_SHARE_CRAWLED, in_areas_of
+from logmap.evidence.courtesy import is_open_to_crawlers
 from logmap.evidence.coverage import A_CROWD, MIN_CRAWLED, is_read
 from logmap.evidence.doors import LOGIN_FORM
 from logmap.evidence.logged import (
@@ -16,7 +17,6 @@ from logmap.evidence.logged import (
     hits,
     is_among,
     is_crawled,
-    is_page,
     url,
     visitor_count,
     visitors,
@@ -24,15 +24,26 @@ from logmap.evidence.logged import (
     visitors_of_rows,
     with_evidence,
 )
-from logmap.pages.evidence import FOR_INSIDERS, MANY_VISITORS, Evidence, has_fewer_strangers, shows
+from logmap.pages.evidence import (
+    FOR_INSIDERS,
+    MANY_VISITORS,
+    Evidence,
+    has_fewer_strangers,
+    is_doubted,
+    shows,
+)
 from logmap.series import computed, rows_where
 from logmap.traffic.measures import latest_visitor
 
 MIN_CLOSED_NEIGHBOURS = 4
+MIN_PAGES_OF_AN_APPLICATION = 10
+CLOSED_TO_AN_OPEN_PAGE = 3
 MIN_SHARE_CLOSED = 0.8
 MIN_SHARE_MIXED = 0.1
 PAGES_TO_A_CRAWLED_ONE = 3
 """Strangers read what crawlers do. A visitor with more pages to each was shown other links."""
+MIN_SHARE_OF_VISITS = 1 / 3
+MAX_SHARE_SEEN_BY_ONE = 0.1
 MIN_LOGINS = 3
 TIMES_A_NAMED_LOGIN = 2
 MIN_SHARE_ADMITTED = 0.5
@@ -42,6 +53,7 @@ _ITEM = "^[^0-9]*[/=][0-9]+"
 _FRONT_PAGE = r"/(index|default)\.\w+$"
 _is_closed = shows(*FOR_INSIDERS, Evidence.TOKEN) | shows(Evidence.TWIN) & pl.col("has_insiders")
 _is_weak = has_fewer_strangers(MANY_VISITORS)
+_has_no_crowd = has_fewer_strangers(A_CROWD) | shows(Evidence.NO_LOGINS) & (visitor_count < A_CROWD)
 
 
 def with_company(logged: Logged, served: pl.DataFrame, writes: pl.DataFrame) -> pl.DataFrame:
@@ -49,11 +61,14 @@ def with_company(logged: Logged, served: pl.DataFrame, writes: pl.DataFrame) -> 
     closed = rows_where(served, _is_closed)
     if closed.is_empty():
         return served
-    members = visitors_of_rows(closed.filter(shows(*FOR_INSIDERS), ~is_crawled, is_page)).unique()
+    members = visitors_of_rows(
+        closed.filter(shows(*FOR_INSIDERS), ~is_crawled, logged.is_page)
+    ).unique()
     doubts = pl.concat(
         [
             _login_forms(logged, served, writes, members),
             _by_neighbours(logged, served, closed),
+            _of_an_application(logged, served),
             _of_closed_items(served, closed),
             _seen_by_members(logged, served, members),
         ]
@@ -61,15 +76,29 @@ def with_company(logged: Logged, served: pl.DataFrame, writes: pl.DataFrame) -> 
     return with_evidence(served, doubts.unique("row", keep="first"))
 
 
+def judge_lone_sightings(logged: Logged, served: pl.DataFrame) -> pl.DataFrame:
+    """The evidence against pages that rest on one stranger, if they are few and others are closed.
+
+    Most private pages that pass every other test are of this kind, and few public ones are. Those
+    wait for a crawler, so this is only for sites to which crawlers come.
+    """
+    closed = rows_where(served, shows(*FOR_INSIDERS)).filter(logged.is_page)
+    if len(closed) < MIN_CLOSED_NEIGHBOURS:
+        return NOTHING_FOUND
+    is_open = ~is_doubted & is_among(logged.pages["row"])
+    count, crawled = served.select(open=is_open.sum(), crawled=(is_open & is_crawled).sum()).row(0)
+    lone = rows_where(served, is_open & has_fewer_strangers(2))
+    is_cheap = crawled >= MIN_CRAWLED and len(lone) <= MAX_SHARE_SEEN_BY_ONE * count
+    return found(lone.filter(is_cheap), Evidence.FEW_STRANGERS.of(1))
+
+
 def _by_neighbours(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:
     """The pages that have too few strangers for a folder or a script with so many closed pages.
 
-    Where nearly all are closed, that is less than a crowd. Where many are, it is one.
+    That is less than a crowd where nearly all are closed, or most are and an insider saw it too.
+    Where many are, it is one.
     """
-    has_no_crowd = has_fewer_strangers(A_CROWD) | shows(Evidence.NO_LOGINS) & (
-        visitor_count < A_CROWD
-    )
-    if not computed(served, has_no_crowd.any()).item():
+    if not computed(served, _has_no_crowd.any()).item():
         return NOTHING_FOUND
     pages = logged.pages.select("row", url)
     closed = rows_where(pages, is_among(closed["row"]))
@@ -82,9 +111,22 @@ def _by_neighbours(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -
     shared = (_is_closed & ~is_crawled & pl.col("most_are_insiders")).sum()
     is_mixed = (shared >= MIN_CLOSED_NEIGHBOURS) & (shared >= MIN_SHARE_MIXED * pl.len())
     is_mixed &= (shared > is_lone.sum()) & (is_crawled.sum() >= MIN_CRAWLED)
-    is_doubtful = is_shut & has_no_crowd | is_mixed & is_lone
+    is_mostly_shut = (shared >= MIN_CLOSED_NEIGHBOURS) & (shows(Evidence.INSIDERS).mean() > 0.5)
+    is_doubtful = (is_shut | is_mostly_shut & pl.col("has_insiders")) & _has_no_crowd
+    is_doubtful |= is_mixed & is_lone
     rows = rows.with_columns(count=count.over("area")).filter(is_doubtful.over("area"))
     return found(rows.sort("count"), Evidence.NEAR_CLOSED.of(pl.col("count")))
+
+
+def _of_an_application(logged: Logged, served: pl.DataFrame) -> pl.DataFrame:
+    """The pages without a crowd, on a site that is mostly closed and hardly crawled."""
+    if is_open_to_crawlers(logged, served):
+        return NOTHING_FOUND
+    pages = served[logged.pages["row"]]
+    closed, others = pages.select(shows(*FOR_INSIDERS).sum(), others=(~is_doubted).sum()).row(0)
+    if closed < max(MIN_PAGES_OF_AN_APPLICATION, CLOSED_TO_AN_OPEN_PAGE * others):
+        return NOTHING_FOUND
+    return found(pages.filter(_has_no_crowd, url != logged.home), Evidence.NEAR_CLOSED.of(closed))
 
 
 def _of_closed_items(served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:
@@ -101,17 +143,22 @@ def _of_closed_items(served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame
 
 
 def _seen_by_members(logged: Logged, served: pl.DataFrame, members: pl.Series) -> pl.DataFrame:
-    """The pages whose few visitors all saw a closed page too, and little that crawlers know."""
+    """The pages whose few visitors each saw several closed pages, or one and few crawled."""
     rows = rows_where(served, _is_weak & latest_visitor.is_in(members.implode()))
-    rows = rows.filter(visitors_among(members) == visitor_count, ~pl.col("has_insiders"), is_page)
-    if rows.is_empty() or computed(logged.pages, (is_crawled & is_read).sum()).item() < MIN_CRAWLED:
+    rows = rows.filter(
+        visitors_among(members) == visitor_count, ~pl.col("has_insiders"), logged.is_page
+    )
+    if rows.is_empty():
         return NOTHING_FOUND
     witnesses = visitors_of_rows(rows).unique()
-    theirs = rows_where(logged.pages, visitors_among(witnesses) > 0)
-    visits = theirs.select(visitors, crawled=is_crawled).explode("visitors")
-    is_inside = pl.len() > PAGES_TO_A_CRAWLED_ONE * pl.sum("crawled")
-    inside = visits.group_by("visitors").agg(is_inside=is_inside).filter("is_inside")["visitors"]
-    rows = rows.filter(visitors_among(inside) == visitor_count)
+    theirs = served[rows_where(logged.pages, visitors_among(witnesses) > 0)["row"]]
+    visits = theirs.select(visitors, crawled=is_crawled, closed=shows(*FOR_INSIDERS))
+    closed = pl.sum("closed")
+    is_inside = (closed >= MIN_CLOSED_NEIGHBOURS) & (closed >= MIN_SHARE_OF_VISITS * pl.len())
+    if computed(logged.pages, (is_crawled & is_read).sum()).item() >= MIN_CRAWLED:
+        is_inside |= pl.len() > PAGES_TO_A_CRAWLED_ONE * pl.sum("crawled")
+    judged = visits.explode("visitors").group_by("visitors").agg(is_inside=is_inside)
+    rows = rows.filter(visitors_among(judged.filter("is_inside")["visitors"]) == visitor_count)
     return found(rows, Evidence.IN_COMPANY.of(visitor_count))
 
 

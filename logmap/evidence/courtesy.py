@@ -23,10 +23,13 @@ COURTESY_PAGE = (
 def courtesy_pages(logged: Logged, witnessed: pl.DataFrame) -> pl.DataFrame:
     """The `witnessed` rows that have such a name, if the site is open to crawlers."""
     rows = witnessed[logged.named(COURTESY_PAGE)["row"]]
-    if rows.is_empty():
-        return rows
+    return rows if len(rows) and is_open_to_crawlers(logged, witnessed) else rows.clear()
+
+
+def is_open_to_crawlers(logged: Logged, witnessed: pl.DataFrame) -> bool:
+    """Whether crawlers have found several pages that nothing puts in doubt."""
     is_public = computed(witnessed, is_crawled & ~is_doubted).gather(logged.pages["row"])
-    return rows if is_public.sum() >= MIN_CRAWLED else rows.clear()
+    return is_public.sum() >= MIN_CRAWLED
 
 
 def vouch_for(courtesies: pl.DataFrame) -> pl.DataFrame:

@@ -11,7 +11,6 @@ from logmap.evidence.logged import (
     is_crawled,
     is_linked,
     is_near,
-    is_page,
     is_probe,
     largest,
     size,
@@ -51,7 +50,7 @@ def may_have_logged_in(logged: Logged, own_pages: pl.DataFrame) -> pl.Series:
     """The visitors whom a secret link sent on, or who were served one of these accounts' pages."""
     links = _redirects(logged).filter(_by_people)
     links = links.filter(carries_secret(links["url"]))
-    return pl.concat(map(visitors_of_rows, (links, own_pages.filter(_by_people, is_page))))
+    return pl.concat(map(visitors_of_rows, (links, own_pages.filter(_by_people, logged.is_page))))
 
 
 def _redirects(logged: Logged) -> pl.DataFrame:
@@ -68,7 +67,7 @@ def let_through(logged: Logged) -> pl.Series:
         .join(denials, "url")
         .filter(
             ~is_crawled,
-            is_page,
+            logged.is_page,
             url != logged.home,
             pl.col("requests") >= MIN_SHARE_DENIED * hits,
             pl.col("denied") < pl.col("last"),
@@ -88,7 +87,7 @@ def seen_between_refusals(logged: Logged) -> pl.DataFrame:
     refusals = refusals.group_by(url).agg(since=pl.min("first"), until=pl.max("last"))
     is_between = (pl.col("since") < pl.col("last")) & (pl.col("until") > pl.col("first"))
     pages = logged.among(refusals["url"]).join(refusals, "url")
-    pages = pages.filter(is_between, is_page, ~is_probe, "is_anonymous", url != logged.home)
+    pages = pages.filter(is_between, logged.is_page, ~is_probe, "is_anonymous", url != logged.home)
     is_public = is_crawled | (visitor_count == SAMPLE_SIZE)
     strays, hidden = pages.filter(is_public), pages.filter(~is_public, has_seen(Seen.PERSON))
     if len(hidden) <= len(strays):
@@ -105,8 +104,8 @@ def shown_more_than_the_form(logged: Logged, forms: pl.DataFrame) -> pl.Series:
         return visitors_of_rows(form)
     has_more = largest > size * (1 + WIDE_BAND)
     alike = logged.matching(is_near(size, pl.lit(form["size"].item()), BAND))
-    alike = alike.filter(is_page, ~url.str.contains(LOGIN_FORM))
+    alike = alike.filter(logged.is_page, ~url.str.contains(LOGIN_FORM))
     opened = alike.filter(has_more)
-    usual = logged.sample.filter(hits > 1, is_page).select(has_more.mean()).item() or 0
+    usual = logged.sample.filter(hits > 1, logged.is_page).select(has_more.mean()).item() or 0
     enough = max(MIN_PAGES_WITH_THE_FORM, TIMES_AS_OFTEN * usual * len(alike), len(alike) / 2)
     return visitors_of_rows(opened.filter(~is_crawled, len(opened) >= enough))

@@ -7,8 +7,8 @@ from logmap.evidence.logged import (
     Logged,
     found,
     hits,
+    is_crawled,
     is_linked,
-    is_page,
     is_uncrawled,
     largest,
     size,
@@ -27,6 +27,7 @@ HITS_OF_A_MONITOR = 100
 NO_PAGE_BYTES = 150
 FRAGMENT_BYTES = 400
 TIMES_A_FRAGMENT = 3
+STUB_BYTES, TIMES_A_STUB = 900, 15
 MAX_REFUSAL_BYTES = 600
 TIMES_A_REFUSAL = 10
 MIN_BLANK_PAGES = 2
@@ -40,9 +41,14 @@ def judge_endpoints(logged: Logged) -> pl.DataFrame:
         largest.quantile(0.8) > 10 * NO_PAGE_BYTES
     )
     # A frame or a form's reply has a line or two. So has an app's shell, but then so has its home.
-    is_empty |= (largest < FRAGMENT_BYTES) & (
-        largest * TIMES_A_FRAGMENT < size.filter(url == logged.home).min()
-    ).fill_null(False)
+    at_home = size.filter(url == logged.home).min()
+    is_a_fragment = (largest < FRAGMENT_BYTES) & (largest * TIMES_A_FRAGMENT < at_home)
+    # A stub that only sends the browser on lacks the site's template, and is seldom linked to.
+    usual = logged.sample.filter(logged.is_page, is_crawled).select(size.median()).item() or 0
+    most = pl.when(is_linked | (not logged.has_links)).then(STUB_BYTES).otherwise(2 * STUB_BYTES)
+    is_a_stub = (largest < most) & (largest * TIMES_A_STUB < at_home)
+    is_a_stub &= largest * TIMES_A_FRAGMENT < usual
+    is_empty |= (is_a_fragment | is_a_stub).fill_null(False)
     is_empty &= logged.sizes_vary
     has_readers = has_seen(~Seen.LINK)
     is_polled = (hits >= HITS_OF_A_PROGRAM) & ~has_readers & (has_readers.mean() > 0.5)
@@ -63,14 +69,19 @@ def judge_form_targets(logged: Logged, writes: pl.DataFrame) -> pl.DataFrame:
     return found(rows.filter(len(rows) > 0 and logged.has_links), Evidence.FORM_TARGET.of())
 
 
-def judge_blank_refusals(witnessed: pl.DataFrame) -> pl.DataFrame:
+def judge_blank_refusals(logged: Logged, witnessed: pl.DataFrame) -> pl.DataFrame:
     """The evidence against pages that show insiders their content, and others a line or nothing.
 
     Visitors who leave early get nothing too, but then a stranger is usually served the page next.
     """
     if not witnessed["has_insiders"].any():
         return NOTHING_FOUND
-    rows = witnessed.lazy().filter(was_empty & (largest > 0) | _is_a_line).collect().filter(is_page)
+    rows = (
+        witnessed.lazy()
+        .filter(was_empty & (largest > 0) | _is_a_line)
+        .collect()
+        .filter(logged.is_page)
+    )
     is_still_so = pl.col("insider_was_last") | (latest_size < MAX_REFUSAL_BYTES)
     is_closed = pl.col("has_insiders") & is_still_so
     are_most = is_closed.sum() >= pl.max_horizontal(MIN_BLANK_PAGES, MIN_SHARE_BLANK * pl.len())

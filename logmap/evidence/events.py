@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from logmap.evidence.logged import Logged, is_page, is_probe, url, visitor_count
+from logmap.evidence.logged import Logged, is_crawled, is_probe, url, visitor_count
 from logmap.evidence.page_table import Answer, answered
 from logmap.pages.answers import DAY
 from logmap.traffic.measures import latest_visitor
@@ -46,9 +46,13 @@ class Events(NamedTuple):
 
 def find_events(logged: Logged) -> Events:
     refusals = logged.refusals.with_row_index("refusal")
-    served = logged.among(refusals["url"]).select(url, first_served=first, last_served=last)
+    served = logged.among(refusals["url"]).select(
+        url, first_served=first, last_served=last, was_crawled=is_crawled
+    )
     # Only a page that was there can have gone.
-    losses = refusals.join(served, "url").filter(is_page, ~is_probe, last > pl.col("first_served"))
+    losses = refusals.join(served, "url").filter(
+        logged.is_page, ~is_probe, last > pl.col("first_served")
+    )
     blocks = pl.concat([_blocked_bots(losses, logged), _blocked_visitors(losses, logged)])
     losses = losses.join(blocks, "refusal", "anti")
     refusals = refusals.join(blocks, "refusal", "anti")
@@ -140,7 +144,9 @@ def _outages(losses: pl.DataFrame, logged: Logged) -> Iterator[pl.DataFrame]:
     for rows in days.sort("day").partition_by("day", include_key=False):
         start, stop = rows.select(last.quantile(0.1), stop=last.quantile(0.9)).row(0)
         meanwhile = served_times.is_between(start, stop).sum()
-        recovered = rows.filter(_has_recovered)["url"]
+        # Pages for members redirect any day, and then serve a member again.
+        is_telling = pl.col("was_crawled") | ~answered(Answer.DIVERTED) | (not logged.has_crawlers)
+        recovered = rows.filter(_has_recovered, is_telling)["url"]
         is_over = recovered.n_unique() >= MIN_RECOVERED or logged.home in recovered
         if is_over and meanwhile <= MAX_SHARE_OF_STRAYS * len(rows):
             yield rows.with_columns(began=last)

@@ -13,13 +13,15 @@ from logmap.evidence.logged import (
     is_near,
     is_uncrawled,
     largest,
+    sample_of,
     shape,
     size,
     url,
 )
 from logmap.evidence.sizes import BAND, MAX_PAGE_BYTES, WIDE_BAND, count_near, histogram, uncrowded
-from logmap.evidence.toolbars import has_toolbar
+from logmap.evidence.toolbars import SAMPLED_PAGES, has_toolbar
 from logmap.pages.evidence import Evidence, is_doubted
+from logmap.series import rows_where
 from logmap.traffic.measures import latest_size
 
 MIN_STEADY_PAGES = 10
@@ -58,6 +60,7 @@ def judge_refusals_in_place(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
         _among_steady(_as_if_compressed(pages), home),
         _like_known_refusals(witnessed),
         _gates(witnessed, home),
+        _far_below_siblings(witnessed),
     )
     return pl.concat(found(rows, Evidence.BARE.of()) for rows in refusing)
 
@@ -100,6 +103,35 @@ def _gates(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
         _count_crowd(gates, is_near(latest_size, size, BAND), GATE_BAND) >= MIN_CROWD
     )
     return rows.filter(count_near(gates["size"], size, WIDE_BAND / 2) > 0)
+
+
+def _far_below_siblings(witnessed: pl.LazyFrame) -> pl.DataFrame:
+    """The pages that last had far fewer bytes than any public sibling has ever had.
+
+    They used to have as many, or have about the size of their closed siblings' refusal.
+    """
+    pages = witnessed.select(*_OF_A_GATE).drop_nulls("size").collect()
+    is_small_now = is_near(latest_size, size, WIDE_BAND / 2)
+    has_shrunk = (is_small_now | is_doubted & _has_insiders) & (largest > size * MARGIN)
+    if (shrunk := rows_where(pages, has_shrunk)).is_empty():
+        return shrunk
+    floor, is_content = pl.col("floor"), latest_size >= largest / MARGIN
+    siblings = sample_of(pages, SAMPLED_PAGES).filter(~is_doubted).group_by(shape)
+    floors = siblings.agg(
+        floor=size.filter(is_content).quantile(SMALL),
+        is_telling=(is_content.sum() >= MIN_STEADY_PAGES)
+        & ((largest > size * MIN_COMPRESSION).mean() <= SMALL),
+    ).filter("is_telling")
+
+    def below_floor(rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows_where(rows, size * MARGIN < (floors.select(floor.max()).item() or 0))
+        return rows.with_columns(shape).join(floors, "shape").filter(size * MARGIN < floor)
+
+    rows = below_floor(shrunk).filter(largest * MARGIN > floor)
+    if len(refusals := rows.filter(is_doubted)["size"]) > 1:
+        is_alike = is_small_now & (count_near(refusals, size, WIDE_BAND / 2) > 1)
+        rows = pl.concat([rows, below_floor(rows_where(pages, is_alike))])
+    return rows.filter(~is_doubted)
 
 
 def _like_known_refusals(pages: pl.LazyFrame) -> pl.DataFrame:

@@ -8,8 +8,8 @@ from logmap.evidence import doors
 from logmap.evidence.doors import LOGIN_FORM, OWN_PAGE
 from logmap.evidence.logged import (
     Logged,
+    has_page_name,
     is_crawled,
-    is_page,
     is_probe,
     url,
     visitor_count,
@@ -93,7 +93,7 @@ def telling_names(server: Server) -> tuple[str, str, str]:
 
 def _visitors_of_offices(rows: pl.DataFrame) -> pl.Series:
     """The visitors who were served a back office's page, unless the server gives anyone those."""
-    pages = rows.filter(is_page, ~url.str.contains(_OPEN_TO_ALL))
+    pages = rows.filter(has_page_name, ~url.str.contains(_OPEN_TO_ALL))
     pages = pages.filter(~is_crawled, pl.col("is_anonymous"), ~is_probe | url.str.contains("wp-"))
     return visitors_of_rows(pages)
 

@@ -53,7 +53,7 @@ shape = (
 FILE_NAME = rf"(?i)\.{any_of(*words.ASSETS, words.DOCUMENTS)}$|\.txt$|/{any_of(words.SITE_FILES)}$"
 """It matches each URL without a query that is a document or no page, and a few more."""
 MAY_BE_NO_PAGE = FILE_NAME, "[?]"
-is_page = ~is_asset(url, f"/{any_of(words.SITE_FILES)}")
+has_page_name = ~is_asset(url, f"/{any_of(words.SITE_FILES)}")
 
 _OF_A_SERVED_URL = (
     "first",
@@ -124,9 +124,17 @@ class Logged:
         return self.matching(url.is_in(urls.implode())) if len(urls) else self.served.clear()
 
     @cached_property
+    def is_page(self) -> pl.Expr:
+        """Whether a URL may be a page. A wiki's title is one, whatever it looks like."""
+        titles = [known.titles for known in self.server.platforms if known.titles]
+        return (
+            has_page_name | url.str.contains(f"(?i){any_of(*titles)}") if titles else has_page_name
+        )
+
+    @cached_property
     def pages(self) -> pl.DataFrame:
         """The served URLs that may be pages."""
-        no_pages = self.named(*MAY_BE_NO_PAGE).filter(~is_page)["row"]
+        no_pages = self.named(*MAY_BE_NO_PAGE).filter(~self.is_page)["row"]
         return rows_where(self.served, ~mask_of(no_pages, len(self.served)))
 
     @cached_property

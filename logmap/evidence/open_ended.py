@@ -17,6 +17,7 @@ from logmap.evidence.aliases import (
     other_scripts,
     tools,
 )
+from logmap.evidence.coverage import A_CROWD
 from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
@@ -132,7 +133,12 @@ def judge_open_ended(
     is_odd_one = (hits * is_numbered).sum().over(family) >= MIN_SHARE_NUMBERED * hits.sum().over(
         family
     )
-    is_page &= ~is_odd_one | is_numbered | is_linked & is_crawled | ~is_recorded
+    is_page &= (
+        ~is_odd_one
+        | is_numbered
+        | ~is_recorded
+        | is_linked & (is_crawled | (visitor_count >= A_CROWD))
+    )
     views = pl.concat(
         test(rows)
         for test in (other_scripts, other_parameters, added_parameters, added_options, tools)

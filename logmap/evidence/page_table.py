@@ -129,7 +129,8 @@ def _classify(requests: pl.DataFrame, keep: tuple[str, ...]) -> pl.DataFrame:
         (served, Answer.HIT),
         # Only a request for exactly this URL counts against it.
         (pl.col("removed"), Answer.OTHER),
-        (status.is_in([404, 410]), Answer.MISSING),
+        # With 300, Apache's mod_speling offers similar names for a file that it lacks.
+        (status.is_in([300, 404, 410]), Answer.MISSING),
         (status.is_in([301, 308]), Answer.MOVED),
         (status.is_in([302, 303, 307]), Answer.DIVERTED),
         (status.is_in([403, 451]), Answer.FORBIDDEN),

@@ -9,9 +9,9 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from logmap.evidence.logged import (
+    has_page_name,
     is_crawled,
     is_linked,
-    is_page,
     largest,
     size,
     url,
@@ -75,7 +75,11 @@ def candidates(rows: pl.DataFrame) -> pl.DataFrame:
 
     The busiest comes first, and the last may be a platform's that no request has.
     """
-    others = rows_where(rows, answered(Answer.OTHER_QUERY)).with_columns(url_of_row).filter(is_page)
+    others = (
+        rows_where(rows, answered(Answer.OTHER_QUERY))
+        .with_columns(url_of_row)
+        .filter(has_page_name)
+    )
     if others.is_empty():
         return pl.DataFrame(schema={"name": pl.String, "requests": pl.Int64, "is_likely": bool})
     platforms = platforms_in(rows)
@@ -101,7 +105,7 @@ def candidates(rows: pl.DataFrame) -> pl.DataFrame:
         )
     )
     pages = rows.lazy().filter(answered(*SERVED, Answer.OTHER_QUERY)).with_columns(url_of_row)
-    served = len(named) and pages.filter(is_page).select(requests.sum()).collect().item()
+    served = len(named) and pages.filter(has_page_name).select(requests.sum()).collect().item()
     is_likely = (
         (requests >= max(MIN_VALUES, MIN_SHARE_OF_REQUESTS * served))
         & pl.col("is_followed")
@@ -131,7 +135,7 @@ def _page_parameters(rows: pl.DataFrame, platforms: Sequence[Platform]) -> set[s
         .agg(pl.first("path", "query"), *(MEASURES[each] for each in _MEASURED))
         .with_columns(size=smallest_size)
     )
-    uses = _uses(served.filter(is_page, _may_be_content(platforms), _is_followed(rows)))
+    uses = _uses(served.filter(has_page_name, _may_be_content(platforms), _is_followed(rows)))
     bases = served.select(base=url, base_size=size, base_largest=largest, base_requests=requests)
     uses = uses.join(bases, "base", "left")
     no_views = uses.filter(~name.str.contains(_VIEW))
@@ -242,7 +246,7 @@ def _forgotten(uses: pl.DataFrame, rows: pl.DataFrame) -> set[str]:
     if unused.is_empty():
         return set()
     plain = rows_where(rows, answered(*SERVED) & pl.col("query").is_null())
-    plain = plain.group_by(url="path").agg(MEASURES[SEEN]).filter(is_crawled, is_page)
+    plain = plain.group_by(url="path").agg(MEASURES[SEEN]).filter(is_crawled, has_page_name)
     count, share = plain.select(pl.len(), _is_in_use.mean()).row(0)
     return set(unused["name"]) if count >= MIN_PLAIN_PAGES and share >= MIN_SHARE_IN_USE else set()
 

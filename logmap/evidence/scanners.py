@@ -11,7 +11,7 @@ from logmap.evidence.logged import (
     is_among,
     is_crawled,
     is_linked,
-    is_page,
+    is_near,
     is_probe,
     is_recorded,
     is_uncrawled,
@@ -20,12 +20,13 @@ from logmap.evidence.logged import (
     visitors_of_rows,
 )
 from logmap.evidence.page_table import Answer, answered
+from logmap.evidence.sizes import BAND
 from logmap.logs.scanner.adding import SAMPLE_SIZE
 from logmap.pages.answers import DAY
 from logmap.pages.evidence import Evidence, is_doubted
-from logmap.pages.vocabulary import GUESSES, any_of
-from logmap.series import computed, rows_where
-from logmap.traffic.measures import latest_visitor
+from logmap.pages.vocabulary import GUESSES, SERVER_SCRIPTS, any_of
+from logmap.series import computed, either, rows_where
+from logmap.traffic.measures import latest_size, latest_visitor
 from logmap.traffic.seen import Seen, has_seen
 
 MIN_PROBES = 3
@@ -40,6 +41,8 @@ STRAYS_TO_A_CRAWLED_PAGE = 2
 
 _SHORT_NAME = r"(?i)^[^?]*/[a-z]+[0-9]?([_-][a-z]+)?(/|\.[a-z]+)?$"
 """A word or two, which anyone may guess. A title or a number comes from a feed or a sitemap."""
+_SCRIPT = rf"(?i)^[^?]*\.{any_of(SERVER_SCRIPTS)}$"
+"""Nobody types a page of this kind, but an owner does a tool, and an intruder a shell."""
 GUESSED_FOLDER = f"(?i)^(/[a-z]{{2}})?/{any_of(GUESSES)}/?$"
 
 
@@ -55,15 +58,18 @@ def judge_guesses(logged: Logged) -> pl.DataFrame:
     return found(lone.filter(is_few, ~is_linked, is_uncrawled), Evidence.UNCONFIRMED.of())
 
 
-def judge_guessed_folders(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
-    """The evidence against those of `rows`, which match GUESSED_FOLDER, that one visitor typed.
+def judge_guessed_names(logged: Logged) -> pl.DataFrame:
+    """The evidence against uncrawled scripts, and folders that scanners try.
 
-    Where crawlers find most pages, they would have found such a section.
+    One visitor typed them where crawlers find most pages, or the folder has the home page's size.
     """
-    lone = rows.filter(visitor_count == 1, ~is_linked, is_uncrawled)
-    if lone.is_empty() or not is_well_crawled(logged.sample.filter(is_page)):
-        return NOTHING_FOUND
-    return found(lone, Evidence.UNCONFIRMED.of())
+    at_home = logged.among(pl.Series([logged.home])).select(latest_size.max()).item()
+    is_like_home = is_near(latest_size, pl.lit(at_home, pl.Int64), BAND) & logged.sizes_vary
+    rows = logged.named(GUESSED_FOLDER).filter(is_uncrawled, is_like_home)
+    if is_well_crawled(logged.sample.filter(logged.is_page)):
+        typed = logged.matching(is_uncrawled & ~is_linked & (visitor_count == 1))
+        rows = pl.concat([rows, typed.filter(url.str.contains(either((GUESSED_FOLDER, _SCRIPT))))])
+    return found(rows, Evidence.UNCONFIRMED.of())
 
 
 def judge_programs(witnessed: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import polars as pl
 
 from logmap.evidence.aliases import LONG_FORM, TAB, judge_long_forms, judge_second_paths, judge_tabs
 from logmap.evidence.catch_all import judge_shells, like_probes, unreferred
-from logmap.evidence.company import with_company
+from logmap.evidence.company import judge_lone_sightings, with_company
 from logmap.evidence.courtesy import COURTESY_PAGE, courtesy_pages, is_excused, vouch_for
 from logmap.evidence.endpoints import (
     judge_blank_refusals,
@@ -26,7 +26,6 @@ from logmap.evidence.logged import (
     found,
     is_among,
     is_document,
-    is_page,
     is_probe,
     url,
     with_evidence,
@@ -43,7 +42,7 @@ from logmap.evidence.rarities import judge_rarities
 from logmap.evidence.removals import judge_removals
 from logmap.evidence.scanners import (
     GUESSED_FOLDER,
-    judge_guessed_folders,
+    judge_guessed_names,
     judge_guesses,
     judge_programs,
     judge_strays,
@@ -54,7 +53,7 @@ from logmap.evidence.twins import find_twins
 from logmap.evidence.witnesses import witnessed
 from logmap.pages.evidence import Evidence, is_doubted
 from logmap.pages.server import Server
-from logmap.pages.vocabulary import PROBE
+from logmap.pages.vocabulary import INDEX_FILES, PROBE
 from logmap.series import computed
 from logmap.threads import aside
 
@@ -107,7 +106,7 @@ def weigh(
     seen = witnessed(logged, insiders.result(), made_up["row"])
     courtesies = courtesy_pages(logged, seen)
     seen = with_evidence(seen, pl.concat([vouch_for(courtesies), vouch_by_toolbars(seen)]))
-    files = named(*MAY_BE_NO_PAGE).lazy().filter(~is_page | is_document).collect()
+    files = named(*MAY_BE_NO_PAGE).lazy().filter(~logged.is_page | is_document).collect()
     no_pages = pl.concat([made_up["row"], files["row"]])
     stock, maintenance = _judge_sizes(logged, writes, seen, no_pages, referrers)
     probes = named(PROBE).filter(is_probe)
@@ -120,17 +119,18 @@ def weigh(
             made_up,
             stock,
             *on_their_own.result(),
-            judge_blank_refusals(seen),
+            judge_blank_refusals(logged, seen),
             judge_guesses(logged),
-            judge_guessed_folders(logged, named(GUESSED_FOLDER)),
+            judge_guessed_names(logged),
         ]
     )
     doubts = doubts.filter(~is_excused(courtesies)).unique("row", keep="first")
     served = with_company(logged, _with_doubts(seen, doubts, logged.home), writes)
     served = _with_doubts(served, judge_strays(served, no_pages), logged.home)
     served = _with_doubts(served, judge_rarities(served, no_pages), logged.home)
-    programs = judge_programs(served, logged.pages).filter(~is_among(courtesies["row"]))
-    served = _with_doubts(served, programs, logged.home)
+    thin = pl.concat([judge_programs(served, logged.pages), judge_lone_sightings(logged, served)])
+    thin = thin.filter(~is_among(courtesies["row"])).unique("row", keep="first")
+    served = _with_doubts(served, thin, logged.home)
     served = _with_doubts(served, judge_removals(logged), logged.home)
     return Weighed(served, events, maintenance, answers_anything=not alike.is_empty())
 
@@ -139,7 +139,8 @@ def _with_doubts(served: pl.DataFrame, doubts: pl.DataFrame, home: str) -> pl.Da
     """Set this evidence, but not for the home page, nor where there is a doubt already."""
     if doubts.is_empty():
         return served
-    is_open = computed(served, ~is_doubted & (url != home))
+    at_home = [home + name for name in ("", *INDEX_FILES)]
+    is_open = computed(served, ~is_doubted & ~url.is_in(at_home))
     return with_evidence(served, doubts.filter(is_open.gather(doubts["row"])))
 
 

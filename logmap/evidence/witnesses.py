@@ -95,6 +95,7 @@ def witnessed(logged: Logged, known: Insiders, made_up: pl.Series) -> pl.DataFra
     )
     can_tell, is_open_home = not known.are_hidden, _is_open_home(logged)
     are_few = ((strangers <= insiders) | pl.col("is_near_closed")) & (strangers < MANY_VISITORS)
+    is_outnumbered = (strangers == 1) & (insiders >= MANY_VISITORS)
     cases = (
         (is_open_home & ~is_uncrawled.fill_null(False), _BY_AGENT),
         (is_open_home, Evidence.HOME.of()),
@@ -104,7 +105,7 @@ def witnessed(logged: Logged, known: Insiders, made_up: pl.Series) -> pl.DataFra
         (_has_closed(logged, rows) & can_tell, Evidence.CLOSED_SINCE.of()),
         (~is_uncrawled.fill_null(False), _BY_AGENT),
         (pl.lit(known.are_hidden), Evidence.SHARED_ADDRESS.of()),
-        (are_few & inside.is_well_visited, Evidence.FEW_STRANGERS.of(strangers)),
+        (are_few & inside.is_well_visited | is_outnumbered, Evidence.FEW_STRANGERS.of(strangers)),
         (pl.col("is_missed"), Evidence.UNCRAWLED.of()),
         (pl.col("is_receipt"), Evidence.RECEIPT.of()),
     )

@@ -89,15 +89,15 @@ def _patterns(site: Site, own_files: str) -> dict[Look, str]:
         Look.ACTION: rf"/{any_of(words.ACTIONS)}(\.{script})?(/|$)",
         Look.SENSITIVE: any_of(sensitive),
         Look.MANGLED: r"\.(html?|php|aspx?)(%2[027]|%3[CE]|['&])|/%23|/\.\.(/|$)"
-        r"|=%22|(?-i:/undefined)$|%22%3E|%0[AD]$|%7B%7B|\$\("
+        r"|=%22|(?-i:/undefined)$|%22%3E|%0[AD]$|%7B%7B|\$\(|%3F[a-z_]+%3D|^/https?(:|%3A)/"
         r"|/(mailto:|tel:[+%0-9]|javascript:(;|[a-z.]+(\(|%28)))",
         Look.FORM: rf"/{words.PAGE_OF}{any_of(words.FORMS)}(\.{page})?/?$"
         rf"|/({any_of(words.HELPING_SCRIPTS)}|{any_of(words.EDITING_SCRIPTS)}_[a-z_]+)\.{script}$"
         rf"|/{any_of(words.PART_FOLDERS)}/{any_of(words.PARTS)}\.{page}$"
-        rf"|{section}{any_of(words.THANKS, words.CARTS)}(\.{page}|/)?$"
+        rf"|{section}{any_of(words.THANKS, words.CARTS, words.TRIAL_HOMES)}(\.{page}|/)?$"
         rf"|./{any_of(words.EDITS)}/?$|/{any_of(words.WIKI_LISTS)}$"
         rf"|/{any_of(words.EDITS, words.SEARCHES)}\.{script}$"
-        rf"|{section}{any_of(words.SEARCHES)}(/|$)",
+        rf"|{section}{any_of(words.SEARCHES)}(/|$)|{section}ajax/.|/nojs(/|$)",
         Look.MONITORING: f"{top}{any_of(words.MONITORING)}(/|$)",
     }
 

@@ -180,7 +180,7 @@ _PASSWORD = "(pass(word|wd)?|pwd|contrasena|clave|senha|passwort|wachtwoord|mat[
 FORMS = _words(f"""
     ({_ROLE}[_-]?|_)?(log[_-]?(in|on)|sign[_-]?(in|up))([_-]?({_ROLE}|page|form))? singup
     {_ROLE}[_-]?regist(er|ration) regist(er|ration)[_-]?({_ROLE}|form)
-    forgot([_-][a-z]+)? forgotten recover recuperar resetting/request
+    forgot([_-][a-z]+)? forgotten oubli[_-]?(pass|mdp) recover recuperar resetting/request
     (forg[eo]t(ten)?|lost|reset|change|recover|new)[_-]?(your[_-]|my[_-])?pass(word|wd)
     (recuperar?|olvide|restablecer|cambiar|nueva|esqueci|redefinir|lupa|quen)[_-]?{_PASSWORD}
     {_PASSWORD}[_/-]?(reset|recovery|vergessen|vergeten|dimenticata) esqueci[_-]minha[_-]senha
@@ -227,6 +227,11 @@ THANKS = _words("""
     bestellbestaetigung pedido[_-](confirmado|recibido)
 """)
 """As the first segment: where a form leads."""
+
+TRIAL_HOMES = _words("""
+    home[_-]?[0-9] (index|home)[_-]?(old|new|test|copy|backup|bak)[0-9]? test[_-]?(index|home)
+""")
+"""As a whole path: a designer's other versions of the home page."""
 
 COURTESY_PAGES = _words("""
     privacy([_-]?(policy|notice|statement))? cookies?[_-]policy (refund|return|shipping)[_-]policy

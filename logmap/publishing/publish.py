@@ -27,7 +27,8 @@ _ROUTINE = "not_served", "asset", "site_file", "spelling"
 _WAYS_OUT = {
     "site_moved": "Build from the logs of its new address.",
     "proxied": "Log X-Forwarded-For, or let --verify see what a stranger is served.",
-    "insiders": "Read more days of logs, or let --verify see what a stranger is served.",
+    "insiders": "The whole site may be behind a login. If it isn't, read more days of logs, or let "
+    "--verify see what a stranger is served.",
     "catch_all": "Log the referrer, or add the pages with --crawl or --url-list.",
 }
 """What to do when this is the main reason that nothing is listed."""

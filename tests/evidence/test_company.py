@@ -145,3 +145,58 @@ def test_one_403_is_a_block_where_the_home_page_blocks_bots(verdicts, at_home, r
 def test_a_withheld_page_is_given_no_evidence_in_its_favour(verdicts):
     assert verdicts(*SITE, crawl("/cart"))["/cart"] == "private"
     assert pl.read_parquet("pages.parquet").filter(url=f"{BASE}cart")["evidence"].item() is None
+
+
+@pytest.mark.parametrize(
+    ("crawled", "readers", "is_listed"), [(0, 4, False), (0, 60, True), (3, 4, True)]
+)
+def test_a_site_that_is_nearly_all_closed_needs_a_crowd(verdicts, crawled, readers, is_listed):
+    lines = [crawl("/"), *map(login, MEMBERS), *map(crawl, ["/pots", "/pans", "/lids"][:crawled])]
+    lines += [visit(f"/{topic}.php", MEMBERS[n % 4]) for n, topic in enumerate(TOPICS)]
+    lines += [visit("/wall.php", 300 + n, came_from="/") for n in range(readers)]
+    assert ("/wall.php" in listed(verdicts(*lines))) == is_listed
+
+
+@pytest.mark.parametrize(("closed", "verdict"), [(5, "insiders"), (2, 1)])
+def test_a_visitor_of_several_closed_pages_is_no_witness_without_crawlers(
+    verdicts, closed, verdict
+):
+    lines = [visit(f"/{topic}-rota", who) for topic in TOPICS[:closed] for who in (STAFF, 700)]
+    found = verdicts(*public_site(crawled=False), login(), *lines, visit("/budget", 700))
+    assert found["/budget"] == verdict
+
+
+@pytest.mark.parametrize(("insiders", "verdict"), [(3, "insiders"), (1, 2)])
+def test_one_stranger_among_several_insiders_is_too_few_on_a_quiet_site(
+    verdicts, insiders, verdict
+):
+    lines = [visit(f"/{TOPICS[n % 16]}", n) for n in range(32)] + [*map(login, MEMBERS)]
+    lines += [visit("/minutes", who) for who in (*MEMBERS[:insiders], 700)]
+    assert verdicts(*lines)["/minutes"] == verdict
+
+
+def test_a_title_that_looks_like_a_file_is_judged_as_any_other(verdicts):
+    lines = [*SITE, visit("/load.php?modules=startup"), visit("/wiki/Special:Random"), login()]
+    titles = "/wiki/Budget", "/wiki/Budget.xml"
+    lines += [visit("/minutes", who) for who in (STAFF, 700)]
+    lines += [visit(title, 700) for title in titles] + [crawl("/wiki/Build.xml")]
+    found = verdicts(*lines)
+    assert [found[title] for title in (*titles, "/wiki/Build.xml")] == ["insiders", "insiders", 1]
+
+
+@pytest.mark.parametrize(("closed", "lone", "verdict"), [(4, 1, "insiders"), (3, 1, 1), (4, 5, 1)])
+def test_one_stranger_is_too_few_where_that_costs_little(verdicts, closed, lone, verdict):
+    lines = [visit(f"/admin/{topic}", STAFF) for topic in TOPICS[:closed]]
+    lines += [visit(f"/notes-{n}", 700 + n, came_from="/oak") for n in range(lone)]
+    lines += [visit(f"/offers-{n}", who) for n in range(4) for who in (800, 801 + n)]
+    assert verdicts(*SITE, login(), *lines)["/notes-0"] == verdict
+
+
+@pytest.mark.parametrize(("author", "is_listed"), [([STAFF], False), ([], True)])
+def test_an_insiders_page_needs_a_crowd_where_most_others_are_closed(verdicts, author, is_listed):
+    lines = [visit(f"/node/{n}", member) for n in range(12) for member in MEMBERS[:2]]
+    lines += [crawl(f"/node/{n}") for n in range(20, 24)]
+    lines += [visit("/node/50", who) for who in (*author, 700, 701, 702, 703)]
+    crowd = [visit(path, who) for path in PUBLIC for who in (STAFF, 900)]
+    found = verdicts(*SITE, *map(login, (STAFF, *MEMBERS)), *lines, *crowd)
+    assert ("/node/50" in listed(found)) == is_listed

@@ -7,7 +7,17 @@ import pytest
 
 import logmap
 from tests.support.helpers import BASE, locations, write_log
-from tests.support.traffic import DAY, GPTBOT, TOPICS, crawl, listed, public_site, visit
+from tests.support.traffic import (
+    DAY,
+    GPTBOT,
+    STAFF,
+    TOPICS,
+    crawl,
+    listed,
+    login,
+    public_site,
+    visit,
+)
 
 SITE = public_site()
 PAGES = ["/", *(f"/{topic}" for topic in TOPICS)]
@@ -103,3 +113,14 @@ def test_an_outage_is_reported_once_and_in_full(busy):
     (note,) = [each for each in logmap.build(log, base_url=BASE).notes if "outage" in each]
     start, stop = map(date.fromisoformat, re.findall("[0-9-]{10}", note))
     assert (stop - start).days == (10 if busy else 1)
+
+
+def test_a_day_on_which_members_pages_redirect_is_no_outage(cli):
+    rotas = [f"/{topic}-rota" for topic in TOPICS[:6]]
+    lines = [visit(path, STAFF, hours=hours) for path in rotas for hours in (1, 4 * DAY)]
+    lines += [visit(path, 700, 302, hours=2 * DAY) for path in rotas]
+    assert not warnings_of(cli, *SITE, login(), *lines)
+
+
+def test_a_file_for_which_apache_offers_other_names_is_gone(verdicts):
+    assert verdicts(*SITE, visit("/ferns", 1, 300, hours=2 * DAY))["/ferns"] == "gone"

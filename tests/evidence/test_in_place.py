@@ -197,3 +197,32 @@ def test_a_folder_and_its_index_file_are_not_two_pages_with_one_notice(verdicts)
         line for path in ("/shed/", "/shed/index.php") for line in closed_later(path, 9500, 7480)
     ]
     assert "/shed/" in listed(verdicts(*SITE, *lines))
+
+
+def forum(*lines):
+    """Threads of 19,000 bytes and more, among smaller pages that vary in size."""
+    threads = [crawl(f"/thread/{n}", size=19_000 + 230 * n) for n in range(20)]
+    larger = [visit(path, STAFF, size=size + 130 * len(path) ** 2) for path, size in SIZES.items()]
+    return *SITE, *larger, *threads, *threads, *lines
+
+
+@pytest.mark.parametrize(("now", "is_listed"), [(11_500, False), (18_000, True)])
+def test_a_page_that_shrinks_far_below_its_siblings_goes(verdicts, now, is_listed):
+    found = verdicts(*forum(*closed_later("/thread/30", 19_900, now)))
+    assert ("/thread/30" in listed(found)) == is_listed
+
+
+def test_a_crawler_may_get_a_slightly_shorter_refusal_than_people(verdicts):
+    closed = [
+        visit(f"/thread/{40 + n}", who, size=size)
+        for n in range(3)
+        for who, size in ((STAFF, 24_000 + 3000 * n), (700 + n, 11_745))
+    ]
+    short = crawl("/thread/31", size=13_000)
+    found = listed(verdicts(*forum(*closed, crawl("/thread/30", size=11_502), short)))
+    assert found & {"/thread/30", "/thread/31"} == {"/thread/31"}
+
+
+def test_the_home_page_stays_though_its_index_file_once_had_a_bare_answer(verdicts):
+    index = [crawl("/index.php", size=11_000)] * 9 + [*closed_later("/index.php", 11_000)]
+    assert listed(verdicts(*SITE, *index, *closed_later("/quiz"))) == set(SIZES)

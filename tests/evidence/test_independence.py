@@ -49,6 +49,7 @@ def test_order_pieces_and_workers_change_nothing(site, monkeypatch, most_bytes):
 
 def test_a_log_that_is_large_enough_to_be_sampled_gives_the_same(site, monkeypatch):
     monkeypatch.setattr(counting, "LARGE_BYTES", 0)
+    monkeypatch.setattr(counting, "SAMPLED_BYTES", 0)
     assert table("whole.log") == site[1]
 
 

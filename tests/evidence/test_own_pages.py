@@ -445,3 +445,44 @@ def test_what_an_app_loads_with_every_page_is_a_part(verdicts):
     lines = [visit(path, 800, size=4000) for path in shells] + [crawl("/pricing", size=4000)]
     lines += [visit("/views/top.html", n, came_from="/pricing") for n in range(30)]
     assert listed(verdicts(*lines)) == {"/", "/pricing"}
+
+
+@pytest.mark.parametrize(("size", "is_listed"), [(600, False), (1500, False), (2500, True)])
+def test_a_stub_without_the_sites_template_is_left_out(verdicts, size, is_listed):
+    site = [line for line in public_site() if '"GET / ' not in line]
+    found = verdicts(*site, crawl("/", size=40_000), crawl("/old-prices.html", size=size))
+    assert ("/old-prices.html" in listed(found)) == is_listed
+
+
+def test_small_pages_stay_where_most_are_small(verdicts):
+    lines = [crawl(f"/{topic}.html", size=500 + 60 * n) for n, topic in enumerate(TOPICS)]
+    assert len(listed(verdicts(crawl("/", size=40_000), *lines))) == len(TOPICS) + 1
+
+
+@pytest.mark.parametrize("path", ["/home2", "/index-old.html", "/ajax/node/7", "/tabs/nojs/1"])
+def test_trial_home_pages_and_fragments_are_no_content(verdicts, path):
+    found = verdicts(*public_site(), crawl(path), crawl("/homes"), crawl("/clubs/ajax/2026"))
+    assert (found[path], found["/homes"], found["/clubs/ajax/2026"]) == ("not_content", 1, 1)
+
+
+@pytest.mark.parametrize(("more", "is_listed"), [(40, False), (4000, True)])
+def test_a_guessed_folder_with_the_home_pages_size_is_left_out(verdicts, more, is_listed):
+    lines = [visit("/blog", 700 + n, size=size_of("/") + more, came_from="/oak") for n in range(4)]
+    assert ("/blog" in listed(verdicts(*public_site(), *lines))) == is_listed
+
+
+@pytest.mark.parametrize(("came_from", "verdict"), [(None, "unconfirmed"), ("/oak", 1)])
+def test_a_script_that_one_visitor_typed_is_left_out(verdicts, came_from, verdict):
+    assert verdicts(*SITE, visit("/xk4471.php", 700, came_from=came_from))["/xk4471.php"] == verdict
+
+
+@pytest.mark.parametrize("path", ["/%3Flocale%3Dar", "/https%3A/example.org/a"])
+def test_an_escaped_query_or_address_is_mangled(verdicts, path):
+    found = verdicts(*SITE, crawl(path), crawl("/why%3F"))
+    assert [found[each] for each in found.keys() - PAGES - {"/why%3F"}] == ["mangled"]
+
+
+def test_a_value_unlike_the_others_stays_if_a_crowd_follows_links_to_it(verdicts):
+    shelves = [f"/shop.php?shelf={n}" for n in range(1, 9)]
+    readers = [visit("/shop.php?shelf=1_3", 700 + n, came_from="/oak") for n in range(30)]
+    assert verdicts(*public_site(shelves) * 5, *readers)["/shop.php?shelf=1_3"] == 30

@@ -8,6 +8,12 @@ import polars as pl
 import pytest
 
 import logmap
+from logmap.config.commands import BuildSettings
+from logmap.config.resolve import resolve
+from logmap.evidence.page_table import PAGES, page_plan
+from logmap.logs import pieces
+from logmap.reading import logset
+from logmap.sources.logs import counting
 from tests.support.helpers import BASE, LOGMAP, append, locations, log_bytes, write_log
 from tests.support.traffic import DAY, TOPICS, crawl, listed, public_site, size_of, visit
 
@@ -206,3 +212,24 @@ def test_a_styles_version_is_no_parameter_to_keep(verdicts):
     assert verdicts(*SITE, visit("/site.css?v=2"), visit("/oak?x=1"))["/site.css"] == "asset"
     log = write_log("other.log", [*SITE, visit("/site.css?v=2"), visit("/oak?x=1")])
     assert logmap.build(log, base_url=BASE).parameters == {"x": 1}
+
+
+def test_a_rare_parameter_is_judged_by_all_of_a_large_log_in_one_reading(monkeypatch):
+    for name in ("SAMPLED_BYTES", "LARGE_BYTES"):
+        monkeypatch.setattr(counting, name, 0)
+    monkeypatch.setattr(logset, "COUNTED_SAMPLE", 1000)
+    first = [crawl(ARTICLES[0], size=size) for size in (5000, 6000, 7000)]
+    log = write_log("access.log", [*first, *SITE * 60, *public_site(ARTICLES) * 3])
+    readings, count = [], logset.count_logs
+    monkeypatch.setattr(logset, "count_logs", lambda *it: readings.append(it) or count(*it))
+    summary = logmap.build(log, base_url=BASE)
+    assert (summary.learned_parameters, len(readings)) == (["artikel"], 1)
+
+
+def test_a_sample_comes_from_all_over_a_plain_file(monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 80_000)
+    log = write_log("access.log", [*SITE * 100, *public_site(ARTICLES) * 20])
+    logs = logset.LogSet(resolve(BuildSettings, {"logs": log}).read)
+    monkeypatch.setattr(logset, "COUNTED_SAMPLE", 1000)
+    rows = logs.count_sample(page_plan(), logs.select()).table(PAGES)
+    assert "artikel" in rows["parameter"].cast(pl.String)

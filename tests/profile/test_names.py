@@ -43,6 +43,7 @@ def test_they_are_learned_from_a_pipe():
 @pytest.mark.parametrize("filler", [0, 110_000], ids=["in the sample", "after it"])
 def test_they_are_learned_from_large_logs(monkeypatch, filler):
     monkeypatch.setattr(counting, "LARGE_BYTES", 0)
+    monkeypatch.setattr(counting, "SAMPLED_BYTES", 0)
     report = profile(*[line("/a.css")] * filler, *public_site(ARTICLES) * 30)
     assert pages(report).keys() == {"/", *ARTICLES}
 

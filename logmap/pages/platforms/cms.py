@@ -169,7 +169,8 @@ E107 = Platform(
     signs=words("/e107_(web|themes|plugins)/"),
     not_content=(
         *folders("e107_admin"),
-        *scripts("login signup fpw usersettings membersonly email print rate comment submitnews"),
+        *scripts("login signup fpw user usersettings membersonly"),
+        *scripts("email print rate comment submitnews"),
     ),
     uploads=folders("e107_media"),
 )
