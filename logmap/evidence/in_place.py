@@ -7,21 +7,20 @@ is that the same URL had more for someone else, on a site whose pages keep their
 import polars as pl
 
 from logmap.evidence.logged import (
+    Logged,
     found,
     hits,
     is_among,
     is_near,
     is_uncrawled,
     largest,
-    sample_of,
     shape,
     size,
     url,
 )
 from logmap.evidence.sizes import BAND, MAX_PAGE_BYTES, WIDE_BAND, count_near, histogram, uncrowded
-from logmap.evidence.toolbars import SAMPLED_PAGES, has_toolbar
+from logmap.evidence.toolbars import has_toolbar
 from logmap.pages.evidence import Evidence, is_doubted
-from logmap.series import rows_where
 from logmap.traffic.measures import latest_size
 
 MIN_STEADY_PAGES = 10
@@ -52,15 +51,15 @@ _had_more = _has_grown & ~has_toolbar
 _has_insiders, _is_favoured = pl.col("has_insiders"), pl.col("most_are_insiders")
 
 
-def judge_refusals_in_place(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
+def judge_refusals_in_place(logged: Logged, witnessed: pl.LazyFrame) -> pl.DataFrame:
     """The evidence against those of the `witnessed` pages that show strangers a bare template."""
-    pages = witnessed.filter(hits > 1, size.is_not_null())
+    pages, home = witnessed.filter(hits > 1, size.is_not_null()), logged.home
     refusing = (
         _smallest_for_strangers(pages),
         _among_steady(_as_if_compressed(pages), home),
         _like_known_refusals(witnessed),
         _gates(witnessed, home),
-        _far_below_siblings(witnessed),
+        _far_below_siblings(witnessed, logged.sample["row"]),
     )
     return pl.concat(found(rows, Evidence.BARE.of()) for rows in refusing)
 
@@ -105,32 +104,31 @@ def _gates(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
     return rows.filter(count_near(gates["size"], size, WIDE_BAND / 2) > 0)
 
 
-def _far_below_siblings(witnessed: pl.LazyFrame) -> pl.DataFrame:
+def _far_below_siblings(witnessed: pl.LazyFrame, sample: pl.Series) -> pl.DataFrame:
     """The pages that last had far fewer bytes than any public sibling has ever had.
 
     They used to have as many, or have about the size of their closed siblings' refusal.
     """
-    pages = witnessed.select(*_OF_A_GATE).drop_nulls("size").collect()
-    is_small_now = is_near(latest_size, size, WIDE_BAND / 2)
-    has_shrunk = (is_small_now | is_doubted & _has_insiders) & (largest > size * MARGIN)
-    if (shrunk := rows_where(pages, has_shrunk)).is_empty():
-        return shrunk
     floor, is_content = pl.col("floor"), latest_size >= largest / MARGIN
-    siblings = sample_of(pages, SAMPLED_PAGES).filter(~is_doubted).group_by(shape)
+    siblings = witnessed.filter(is_among(sample), ~is_doubted).group_by(shape)
+    is_steady = (largest > size * MIN_COMPRESSION).mean() <= SMALL
     floors = siblings.agg(
         floor=size.filter(is_content).quantile(SMALL),
-        is_telling=(is_content.sum() >= MIN_STEADY_PAGES)
-        & ((largest > size * MIN_COMPRESSION).mean() <= SMALL),
-    ).filter("is_telling")
+        is_telling=is_steady & (is_content.sum() >= MIN_STEADY_PAGES),
+    )
+    known = floors.filter("is_telling").collect()
+    highest = known.select(floor.max()).item() or 0
 
-    def below_floor(rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows_where(rows, size * MARGIN < (floors.select(floor.max()).item() or 0))
-        return rows.with_columns(shape).join(floors, "shape").filter(size * MARGIN < floor)
+    def far_below(test: pl.Expr) -> pl.DataFrame:
+        rows = witnessed.filter(test, size * MARGIN < highest).select(_OF_A_GATE).collect()
+        return rows.with_columns(shape).join(known, "shape").filter(size * MARGIN < floor)
 
-    rows = below_floor(shrunk).filter(largest * MARGIN > floor)
+    is_small_now = is_near(latest_size, size, WIDE_BAND / 2)
+    has_shrunk = (is_small_now | is_doubted & _has_insiders) & (largest > size * MARGIN)
+    rows = far_below(has_shrunk).filter(largest * MARGIN > floor)
     if len(refusals := rows.filter(is_doubted)["size"]) > 1:
         is_alike = is_small_now & (count_near(refusals, size, WIDE_BAND / 2) > 1)
-        rows = pl.concat([rows, below_floor(rows_where(pages, is_alike))])
+        rows = pl.concat([rows, far_below(is_alike)])
     return rows.filter(~is_doubted)
 
 

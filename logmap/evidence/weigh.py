@@ -171,7 +171,7 @@ def _judge_sizes(
         pages = pages.filter(~period.holds_smallest_answer)
     closed = (
         judge_password_forms(logged, writes, pages),
-        judge_refusals_in_place(pages, logged.home),
+        judge_refusals_in_place(logged, pages),
     )
     if len(stock := pl.concat([*closed, *doubts])):
         stock = stock.join(past_an_error(seen, logged.home), "row", "anti", maintain_order="left")

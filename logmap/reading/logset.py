@@ -118,10 +118,10 @@ class LogSet:
         needed = list(dict.fromkeys([*columns, *is_selected.meta.root_names()]))
         return sample(logs, needed, size).filter(is_selected).select(columns)
 
-    def count_sample(self, plan: Plan, selection: Selection) -> Counts:
-        """Count a plan's first table in a sample of the logs. A pipe can still be read whole."""
+    def count_sample(self, plan: Plan, selection: Selection, share: float = 1) -> Counts:
+        """Count a plan's first table in a `share` of the usual sample. A pipe stays whole."""
         logs = [log for log in self.logs if not (log.is_empty or selection.why_skip(log))]
-        tally = tally_sample(logs, replace(plan, tables=(plan.main,)), COUNTED_SAMPLE)
+        tally = tally_sample(logs, replace(plan, tables=(plan.main,)), int(share * COUNTED_SAMPLE))
         return Counts(plan, lambda name: _unless_none(tally.table(name)))
 
     def count(

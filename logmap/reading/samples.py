@@ -20,7 +20,8 @@ from logmap.urls.site import Site, bare_host, is_public_name
 
 SAMPLE_SIZES = (12_000, 250_000)
 """Requests. The larger sample is read only if the smaller one settles nothing."""
-SAMPLED_LOGS, SAMPLED_PLACES = 8, 90
+SAMPLED_LOGS = 8
+LINES_AT_A_PLACE = 1000
 SAMPLE_BLOCK_BYTES = 1 << 18
 BY_FAR = 3
 
@@ -41,7 +42,7 @@ def sample(logs: Sequence[Log], columns: Sequence[str], size: int) -> pl.DataFra
 def tally_sample(logs: Sequence[Log], plan: Plan, size: int) -> Tally:
     """The plan's tables for about `size` requests, which in plain files are from all over."""
     tallier = Tallier(plan)
-    for log, block in _first_blocks(logs, plan.fields, size, SAMPLED_PLACES):
+    for log, block in _first_blocks(logs, plan.fields, size, size // LINES_AT_A_PLACE):
         tallier.turn_to(whole(log))
         tallier.add(block)
     return tallier.finish()

@@ -12,7 +12,7 @@ from logmap.config.commands import BuildSettings
 from logmap.config.resolve import resolve
 from logmap.evidence.page_table import PAGES, page_plan
 from logmap.logs import pieces
-from logmap.reading import logset
+from logmap.reading import logset, samples
 from logmap.sources.logs import counting
 from tests.support.helpers import BASE, LOGMAP, append, locations, log_bytes, write_log
 from tests.support.traffic import DAY, TOPICS, crawl, listed, public_site, size_of, visit
@@ -231,5 +231,6 @@ def test_a_sample_comes_from_all_over_a_plain_file(monkeypatch):
     log = write_log("access.log", [*SITE * 100, *public_site(ARTICLES) * 20])
     logs = logset.LogSet(resolve(BuildSettings, {"logs": log}).read)
     monkeypatch.setattr(logset, "COUNTED_SAMPLE", 1000)
+    monkeypatch.setattr(samples, "LINES_AT_A_PLACE", 50)
     rows = logs.count_sample(page_plan(), logs.select()).table(PAGES)
     assert "artikel" in rows["parameter"].cast(pl.String)

@@ -19,11 +19,12 @@ _PLAIN = re.compile(
     rf"(?m)^(?:(?:[a-z][\w-]*\.[\w.-]+|localhost)(?::\d+)? (?=[\d.]+ ))?[\w.:-]+ - "
     rf"(?!{NO_USER}|{COUNTRY} )(?:-|[A-Za-z_]+) "
     rf'\[[^\]\n]+\] "(?!{ODD_REQUEST})[^"\n]*" \d+ [\d-]+'
-    r'(?: "(?:-|http[^"\n]*|)" "[^"\n]*"(?: "[-\d., ]*")?)?\r?$'.encode()
+    r'(?: "(?:-|http[^"\n]*|)" "[^"\n]*"(?: "[-\d., ]*")?'
+    r'| [\w.-]+\.[a-z]+ "[^"\n]*" "[^"\n]*" "[-\d., ]*")?\r?$'.encode()
 )
 
 
 def is_plain(head: bytes) -> bool:
-    """Whether each whole line is Common, Combined or nginx's `main`, with nothing to doubt."""
+    """Whether each whole line is Common, Combined, nginx's `main` or IONOS's, beyond doubt."""
     whole = head[: head.rfind(b"\n") + 1] or head + b"\n"
     return len(_PLAIN.findall(whole)) == whole.count(b"\n")

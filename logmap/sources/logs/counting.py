@@ -61,7 +61,9 @@ class Trials:
     def _worth_keeping(self, logs: LogSet) -> tuple[set[str], set[str]]:
         """By a sample, the parameters whose values a count should keep, and those it needn't."""
         rare, likely = set[str](), set[str]()
-        for rows in self._tables(logs.count_sample(self._plan(()), self._selection)):
+        # What this sample misses costs only a second reading, unless there can be none.
+        sample = logs.count_sample(self._plan(()), self._selection, 0.4 if logs.can_reread else 1)
+        for rows in self._tables(sample):
             found = candidates(with_kept_queries(rows, self._kept_by_all))
             total = int(rows["requests"].sum())
             are_rare = found["requests"].cum_sum(reverse=True) <= RARE_SHARE * total
