@@ -33,10 +33,10 @@ MIN_SHARE_MIRRORED = 0.1
 LIKE_THE_SHORTER = 0.03
 
 FILE = rf"\.{any_of(words.SERVER_SCRIPTS, words.HTML, words.DOCUMENTS)}"
-_DETOUR = r"(/)(?:index|app|app_dev)\.php/|^(/)(?:web|public|~[^/]+)/"
+_DETOUR = r"(/)(?:index|app|app_dev)\.php/|^(/)(?:web|public|index|~[^/]+)/"
 """A framework's script or folder, or a hosting account's name, that the site's links leave out."""
-LONG_FORM = rf"{_DETOUR}|(?:[.,:)']|%2[02]|%5D)+$"
-"""That, or punctuation from around a link."""
+LONG_FORM = rf"{_DETOUR}|(?:[.,:)']|%2[02]|%5D)+$|(/)page/1/$"
+"""That, punctuation from around a link, or the number of a list's first page."""
 TAB = rf"/(?:(?:_|\+|@@)[a-z][^/?]*|{any_of(words.TABS)}/?$)"
 """A segment of the software's own, as in `/page/_history/`, `/+history/page` or `/page/raw`."""
 _CATEGORIES = r"^((?:/[a-z]{2}(?:-[a-z]{2})?)?/[^/?]+)(?:/[^/?]{3,})+"
@@ -54,7 +54,7 @@ def judge_long_forms(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     """
     if rows.is_empty():
         return NOTHING_FOUND
-    pairs = _with_shorter(rows, url.str.replace(LONG_FORM, "$1$2"), logged)
+    pairs = _with_shorter(rows, url.str.replace(LONG_FORM, "$1$2$3"), logged)
     rows = rows.select(
         "row",
         detour=url.str.extract(f"^(.*?(?:{_DETOUR}))"),

@@ -37,7 +37,8 @@ from logmap.traffic.measures import latest_visitor
 
 MIN_CLOSED_NEIGHBOURS = 4
 MIN_PAGES_OF_AN_APPLICATION = 10
-CLOSED_TO_AN_OPEN_PAGE = 3
+CLOSED_TO_AN_OPEN_PAGE, TIMES_IF_CRAWLED = 3, 20
+"""Pages that crawlers find show a public part, which a large back office may outnumber."""
 MIN_SHARE_CLOSED = 0.8
 MIN_SHARE_MIXED = 0.1
 PAGES_TO_A_CRAWLED_ONE = 3
@@ -119,14 +120,15 @@ def _by_neighbours(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -
 
 
 def _of_an_application(logged: Logged, served: pl.DataFrame) -> pl.DataFrame:
-    """The pages without a crowd, on a site that is mostly closed and hardly crawled."""
-    if is_open_to_crawlers(logged, served):
+    """The pages without a crowd, on a site that is nearly all closed."""
+    is_page = is_among(logged.pages["row"])
+    counts = (is_page & shows(*FOR_INSIDERS)).sum(), (is_page & ~is_doubted).sum().alias("others")
+    closed, others = served.select(counts).row(0)
+    times = TIMES_IF_CRAWLED if is_open_to_crawlers(logged, served) else CLOSED_TO_AN_OPEN_PAGE
+    if closed < max(MIN_PAGES_OF_AN_APPLICATION, times * others):
         return NOTHING_FOUND
-    pages = served[logged.pages["row"]]
-    closed, others = pages.select(shows(*FOR_INSIDERS).sum(), others=(~is_doubted).sum()).row(0)
-    if closed < max(MIN_PAGES_OF_AN_APPLICATION, CLOSED_TO_AN_OPEN_PAGE * others):
-        return NOTHING_FOUND
-    return found(pages.filter(_has_no_crowd, url != logged.home), Evidence.NEAR_CLOSED.of(closed))
+    rows = rows_where(served, is_page & _has_no_crowd & (url != logged.home))
+    return found(rows, Evidence.NEAR_CLOSED.of(closed))
 
 
 def _of_closed_items(served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:

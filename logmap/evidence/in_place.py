@@ -127,8 +127,7 @@ def _far_below_siblings(witnessed: pl.LazyFrame, sample: pl.Series) -> pl.DataFr
     has_shrunk = (is_small_now | is_doubted & _has_insiders) & (largest > size * MARGIN)
     rows = far_below(has_shrunk).filter(largest * MARGIN > floor)
     if len(refusals := rows.filter(is_doubted)["size"]) > 1:
-        is_alike = is_small_now & (count_near(refusals, size, WIDE_BAND / 2) > 1)
-        rows = pl.concat([rows, far_below(is_alike)])
+        rows = pl.concat([rows, far_below(count_near(refusals, size, WIDE_BAND / 2) > 1)])
     return rows.filter(~is_doubted)
 
 

@@ -28,7 +28,7 @@ from logmap.evidence.logged import (
 )
 from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
 from logmap.evidence.receipts import receipts
-from logmap.pages.answers import MIN_SHARE_DENIED
+from logmap.pages.answers import DAY, MIN_SHARE_DENIED
 from logmap.pages.evidence import MANY_VISITORS, Evidence
 from logmap.pages.vocabulary import PRIVATE_AREAS, any_of
 from logmap.series import computed, rows_where, with_computed, with_series
@@ -38,12 +38,20 @@ from logmap.traffic.seen import Seen, has_seen
 MANY_PAGES = 30
 MIN_SHARE_WELL_VISITED = 0.6
 HITS_TO_A_STRAY_REFUSAL = 20
+HITS_TO_A_REFUSAL = 3
+MIN_TIME_CLOSED = DAY
 MAX_SHARE_REFUSING = 0.1
 
 _ABOUT_INSIDERS = "has_insiders", "most_are_insiders", "insider_was_last"
 _PRIVATE_BY_NAME = f"(?i)^/{any_of(PRIVATE_AREAS)}(/|$)"
 
 first, last = pl.col("first"), pl.col("last")
+_OF_REFUSALS = {
+    "since": first.min(),
+    "until": last.max(),
+    "refusals": pl.sum("requests"),
+    "refused": visitor_count.max(),
+}
 
 _BY_AGENT = pl.coalesce(
     pl.when(has_seen(Seen.SEARCH_CRAWLER)).then(Evidence.SEARCH_CRAWLER.of()),
@@ -181,24 +189,23 @@ def _is_well_visited(pages: pl.DataFrame) -> bool:
 
 
 def _has_closed(logged: Logged, rows: pl.DataFrame) -> pl.Expr:
-    """Whether a page began to refuse after it was first served, and an insider saw it last."""
+    """Whether a page began to refuse after it was first served, and has not opened again.
+
+    An insider saw it last, or it has refused for longer than it has been served again. One who
+    comes from a new address doesn't open it.
+    """
+    since, until, refusals = pl.col("since"), pl.col("until"), pl.col("refusals")
+    hits_since = hits * ((last - since) / (last - first))
+    is_stray = (hits_since > HITS_TO_A_STRAY_REFUSAL * refusals) & (strangers > insiders)
+    still_refuses = (pl.col("refused") >= MANY_VISITORS) & (until - since >= MIN_TIME_CLOSED)
+    still_refuses &= (last - until < until - since) & (hits_since < HITS_TO_A_REFUSAL * refusals)
     has_closed, is_public = pl.lit(False), ~pl.col("insider_was_last")
+    usual = MAX_SHARE_REFUSING * rows.select((is_public & is_crawled).sum()).item() + 1
     for answers in ((Answer.MISSING,), TURNED_AWAY):
-        refusals = logged.refusals.filter(answered(*answers))
-        since = refusals.group_by(url).agg(since=pl.min("first"), refusals=pl.sum("requests"))
-        refusing = (
-            rows_where(rows, url.is_in(since["url"].implode()))
-            .join(since, "url")
-            .filter(pl.col("since") > first)
-        )
-        now_and_then = len(refusing.filter(is_public, last > pl.col("since")))
-        if (
-            now_and_then
-            <= MAX_SHARE_REFUSING * rows.select((is_public & is_crawled).sum()).item() + 1
-        ):
-            hits_since = hits * ((last - pl.col("since")) / (last - first))
-            is_stray = (hits_since > HITS_TO_A_STRAY_REFUSAL * pl.col("refusals")) & (
-                strangers > insiders
-            )
-            has_closed |= is_among(refusing.filter(~is_public, ~is_stray)["row"])
+        refusing = logged.refusals.filter(answered(*answers)).group_by(url).agg(**_OF_REFUSALS)
+        pages = rows_where(rows, url.is_in(refusing["url"].implode())).join(refusing, "url")
+        pages = pages.filter(since > first)
+        if len(pages.filter(is_public, last > since)) <= usual:
+            closed = pages.filter(~is_public & ~is_stray | still_refuses & (last > since))
+            has_closed |= is_among(closed["row"])
     return has_closed

@@ -92,7 +92,7 @@ WORDS = {
     Evidence.NEAR_CLOSED: "seen by few strangers and no crawler, among {pages} that are withheld",
     Evidence.CLOSED_ITEM: "seen by few, and has the number of a page that is for those who log in",
     Evidence.IN_COMPANY: "seen only by {visitors} whose other pages are withheld or uncrawled",
-    Evidence.CLOSED_SINCE: "refused since it was public, and last seen by a visitor who logged in",
+    Evidence.CLOSED_SINCE: "refused since it was public, and its last visitor may have logged in",
     Evidence.RECEIPT: "one of a numbered series that a form's senders see, as tickets are",
     Evidence.BLANK: "all but empty, except for visitors who logged in",
     Evidence.BARE: "answered with a bare template, as a refusal is, though some were served more",

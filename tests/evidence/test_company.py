@@ -200,3 +200,11 @@ def test_an_insiders_page_needs_a_crowd_where_most_others_are_closed(verdicts, a
     crowd = [visit(path, who) for path in PUBLIC for who in (STAFF, 900)]
     found = verdicts(*SITE, *map(login, (STAFF, *MEMBERS)), *lines, *crowd)
     assert ("/node/50" in listed(found)) == is_listed
+
+
+@pytest.mark.parametrize(("closed", "verdict"), [(200, "insiders"), (30, 2)])
+def test_a_few_crawled_pages_do_not_open_a_large_application(verdicts, closed, verdict):
+    lines = [*map(crawl, ["/", "/pots", "/pans", "/lids"]), login()]
+    lines += [visit(f"/orders-{n}.php", STAFF) for n in range(closed)]
+    lines += [visit("/payslip", 700 + n, came_from="/") for n in range(2)]
+    assert verdicts(*lines)["/payslip"] == verdict

@@ -50,3 +50,8 @@ def test_a_tools_name_below_several_pages_is_a_tab(verdicts, tab, pages, are_pag
     tabs = [f"/{topic}/{tab}" for topic in TOPICS[:pages]]
     found = verdicts(*SITE, *map(crawl, [*tabs, "/source"]))
     assert listed(found) == {*PAGES, "/source", *(tabs * are_pages)}
+
+
+def test_a_lists_first_page_is_the_list(verdicts):
+    lines = [*public_site(["/news/"]), crawl("/news/page/1/"), crawl("/news/page/2/")]
+    assert listed(verdicts(*lines)) == {"/", "/news/", "/news/page/2/"}

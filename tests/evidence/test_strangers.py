@@ -228,3 +228,12 @@ def test_one_stranger_is_enough_for_a_page_that_is_meant_for_all(verdicts, path,
 
 def test_a_page_that_is_meant_for_all_still_needs_a_stranger(verdicts):
     assert verdicts(*SITE, login(), visit("/about", STAFF))["/about"] == "insiders"
+
+
+@pytest.mark.parametrize("status", [403, 302, 404])
+@pytest.mark.parametrize(("days_later", "is_listed"), [(0.1, False), (9, True)])
+def test_one_hit_from_a_new_address_opens_no_closed_page(verdicts, status, days_later, is_listed):
+    lines = [*public_site(), login(), crawl("/rota"), visit("/rota", 1, came_from="/")]
+    lines += [visit("/rota", 700 + n, status, hours=(3 + n) * DAY) for n in range(6)]
+    lines.append(visit("/rota", 800, hours=(8 + days_later) * DAY))
+    assert ("/rota" in listed(verdicts(*lines))) == is_listed

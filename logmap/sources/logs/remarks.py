@@ -30,7 +30,7 @@ def remarks(weighed: Weighed, rows: pl.DataFrame) -> tuple[list[str], list[str]]
     """The notes, and the warnings."""
     notes, warnings = [CATCH_ALL] if weighed.answers_anything else [], list[str]()
     if blocked := weighed.events.blocked_pages:
-        notes.append(f"{blocked:,} pages turned away only bots or one visitor, and are kept.")
+        notes.append(f"Pages that turned away only bots or one visitor, and are kept: {blocked:,}.")
     for stop, text in sorted(_events(weighed)):
         is_recent = stop >= rows.select(pl.max("last")).item() - RECENT
         (warnings if is_recent else notes).append(text)
