@@ -62,7 +62,9 @@ def find_insiders(logged: Logged, writes: pl.DataFrame, named: pl.DataFrame) -> 
     insiders = pl.concat([logins, posts["visitor"], _visitors_of_offices(offices), *admitted])
     insiders = insiders.unique()
     are_all = len(insiders) and _is_everyone(insiders, logged)
-    if are_all and logins.is_empty() and posts["path"].n_unique() < FORMS_OF_A_BACK_OFFICE:
+    is_slight = logins.is_empty() and posts["path"].n_unique() < FORMS_OF_A_BACK_OFFICE
+    # Without crawlers nothing could be listed, and the one visitor may be the owner on a trial.
+    if are_all and is_slight and computed(logged.pages, is_crawled).sum() < MIN_PAGES_OF_A_PROXY:
         return Insiders(logins, logins, are_hidden=False)
     by_cdn = writes.filter("is_from_cdn")
     is_telling = by_cdn["leads_on"].any() or by_cdn["visitor"].n_unique() >= MIN_ADDRESSES_OF_A_CDN

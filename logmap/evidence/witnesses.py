@@ -5,6 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from logmap.evidence.areas import judge_areas
+from logmap.evidence.closures import has_closed
 from logmap.evidence.coverage import (
     cheap_to_withhold,
     favoured_by_insiders,
@@ -26,9 +27,9 @@ from logmap.evidence.logged import (
     visitors_among,
     visitors_of_rows,
 )
-from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
+from logmap.evidence.page_table import TURNED_AWAY, answered
 from logmap.evidence.receipts import receipts
-from logmap.pages.answers import DAY, MIN_SHARE_DENIED
+from logmap.pages.answers import MIN_SHARE_DENIED
 from logmap.pages.evidence import MANY_VISITORS, Evidence
 from logmap.pages.vocabulary import PRIVATE_AREAS, any_of
 from logmap.series import computed, rows_where, with_computed, with_series
@@ -37,21 +38,9 @@ from logmap.traffic.seen import Seen, has_seen
 
 MANY_PAGES = 30
 MIN_SHARE_WELL_VISITED = 0.6
-HITS_TO_A_STRAY_REFUSAL = 20
-HITS_TO_A_REFUSAL = 3
-MIN_TIME_CLOSED = DAY
-MAX_SHARE_REFUSING = 0.1
 
 _ABOUT_INSIDERS = "has_insiders", "most_are_insiders", "insider_was_last"
 _PRIVATE_BY_NAME = f"(?i)^/{any_of(PRIVATE_AREAS)}(/|$)"
-
-first, last = pl.col("first"), pl.col("last")
-_OF_REFUSALS = {
-    "since": first.min(),
-    "until": last.max(),
-    "refusals": pl.sum("requests"),
-    "refused": visitor_count.max(),
-}
 
 _BY_AGENT = pl.coalesce(
     pl.when(has_seen(Seen.SEARCH_CRAWLER)).then(Evidence.SEARCH_CRAWLER.of()),
@@ -110,7 +99,7 @@ def witnessed(logged: Logged, known: Insiders, made_up: pl.Series) -> pl.DataFra
         (pl.col("stands_out") & can_tell, Evidence.UNCRAWLED.of()),
         (is_uncrawled & (strangers == 0) & can_tell, Evidence.INSIDERS.of(insiders)),
         (pl.col("closed") > 0, Evidence.CLOSED_AREA.of(pl.col("closed"))),
-        (_has_closed(logged, rows) & can_tell, Evidence.CLOSED_SINCE.of()),
+        (has_closed(logged, rows, can_tell), Evidence.CLOSED_SINCE.of()),
         (~is_uncrawled.fill_null(False), _BY_AGENT),
         (pl.lit(known.are_hidden), Evidence.SHARED_ADDRESS.of()),
         (are_few & inside.is_well_visited | is_outnumbered, Evidence.FEW_STRANGERS.of(strangers)),
@@ -186,26 +175,3 @@ def _is_well_visited(pages: pl.DataFrame) -> bool:
     is_busy = is_public & (is_crawled | (strangers >= MANY_VISITORS))
     public, count = pages.select(public=is_public.sum(), count=is_busy.sum()).row(0)
     return bool(count >= min(MANY_PAGES, max(MANY_VISITORS, MIN_SHARE_WELL_VISITED * public)))
-
-
-def _has_closed(logged: Logged, rows: pl.DataFrame) -> pl.Expr:
-    """Whether a page began to refuse after it was first served, and has not opened again.
-
-    An insider saw it last, or it has refused for longer than it has been served again. One who
-    comes from a new address doesn't open it.
-    """
-    since, until, refusals = pl.col("since"), pl.col("until"), pl.col("refusals")
-    hits_since = hits * ((last - since) / (last - first))
-    is_stray = (hits_since > HITS_TO_A_STRAY_REFUSAL * refusals) & (strangers > insiders)
-    still_refuses = (pl.col("refused") >= MANY_VISITORS) & (until - since >= MIN_TIME_CLOSED)
-    still_refuses &= (last - until < until - since) & (hits_since < HITS_TO_A_REFUSAL * refusals)
-    has_closed, is_public = pl.lit(False), ~pl.col("insider_was_last")
-    usual = MAX_SHARE_REFUSING * rows.select((is_public & is_crawled).sum()).item() + 1
-    for answers in ((Answer.MISSING,), TURNED_AWAY):
-        refusing = logged.refusals.filter(answered(*answers)).group_by(url).agg(**_OF_REFUSALS)
-        pages = rows_where(rows, url.is_in(refusing["url"].implode())).join(refusing, "url")
-        pages = pages.filter(since > first)
-        if len(pages.filter(is_public, last > since)) <= usual:
-            closed = pages.filter(~is_public & ~is_stray | still_refuses & (last > since))
-            has_closed |= is_among(closed["row"])
-    return has_closed

@@ -1,5 +1,7 @@
 """A URL that only the logs know needs a stranger who was served it."""
 
+import re
+
 import polars as pl
 import pytest
 
@@ -237,3 +239,18 @@ def test_one_hit_from_a_new_address_opens_no_closed_page(verdicts, status, days_
     lines += [visit("/rota", 700 + n, status, hours=(3 + n) * DAY) for n in range(6)]
     lines.append(visit("/rota", 800, hours=(8 + days_later) * DAY))
     assert ("/rota" in listed(verdicts(*lines))) == is_listed
+
+
+def behind_a_proxy(*lines):
+    return [re.sub(r"^\S+", "10.0.0.2", line) for line in (*public_site(), *lines)]
+
+
+def test_behind_a_proxy_a_login_that_is_answered_200_counts(verdicts):
+    found = verdicts(*behind_a_proxy(login(status=200), visit("/rota", STAFF)))
+    assert (found["/rota"], found["/ferns"]) == ("proxied", 4)
+
+
+def test_behind_a_proxy_a_closed_page_goes_though_members_are_served_it(verdicts):
+    refusals = [visit("/rota", n, 403, hours=(3 + n) * DAY) for n in range(6)]
+    lines = login(), crawl("/rota"), *refusals, visit("/rota", STAFF, hours=8.5 * DAY)
+    assert "/rota" not in listed(verdicts(*behind_a_proxy(*lines)))
