@@ -9,6 +9,7 @@ from pathlib import Path
 
 BENCHMARKS = (
     "build",
+    "real",
     "growth",
     "corners",
     "sources",

@@ -24,6 +24,7 @@ from bench.timing import LOGMAP
 
 SHARED = Path(__file__).parents[2] / "shared"
 CACHE = platformdirs.user_cache_path("logmap-sites", appauthor=False)
+REMOTE = "https://github.com/{owner}/{name}"
 RIG_FLAGS = ("--base-url", "https://www.example.com/")
 
 
@@ -106,9 +107,7 @@ def score_live_sites() -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="of other sites, to score instead")
-    parser.add_argument(
-        "--remote", default="https://github.com/{owner}/{name}", help="a URL or a local clone"
-    )
+    parser.add_argument("--remote", default=REMOTE, help="a URL or a local clone")
     arguments = parser.parse_args()
     sites = [site for folder in arguments.folders for site in sites_in(folder.resolve())]
     sites = sites or [*sites_in(SHARED / "sites"), *real_sites(arguments.remote)]

@@ -4,10 +4,12 @@ import polars as pl
 
 from logmap.evidence.logged import (
     Logged,
+    first,
     hits,
     insiders,
     is_among,
     is_crawled,
+    last,
     strangers,
     url,
     visitor_count,
@@ -22,7 +24,6 @@ HITS_TO_A_REFUSAL = 3
 MIN_TIME_CLOSED = DAY
 MAX_SHARE_REFUSING = 0.1
 
-first, last = pl.col("first"), pl.col("last")
 since, until, refusals = pl.col("since"), pl.col("until"), pl.col("refusals")
 _hits_since = hits * ((last - since) / (last - first))
 _is_stray = (_hits_since > HITS_TO_A_STRAY_REFUSAL * refusals) & (strangers > insiders)

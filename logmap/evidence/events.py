@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from logmap.evidence.logged import Logged, is_crawled, is_probe, url, visitor_count
+from logmap.evidence.logged import Logged, first, is_crawled, is_probe, last, url, visitor_count
 from logmap.evidence.page_table import Answer, answered
 from logmap.pages.answers import DAY
 from logmap.traffic.measures import latest_visitor
@@ -23,7 +23,6 @@ PAUSE = DAY // 2
 """Outages that are closer are reported as one."""
 MAX_SHARE_OF_STRAYS = 0.1
 
-first, last = pl.col("first"), pl.col("last")
 _has_recovered = pl.col("last_served") > last
 
 

@@ -24,6 +24,7 @@ REFUSALS = (
 )
 
 url, hits, size, largest = map(pl.col, ("url", "hits", "size", "largest"))
+first, last = pl.col("first"), pl.col("last")
 is_crawled, is_linked = has_seen(Seen.CRAWLER), has_seen(Seen.LINK)
 insiders, strangers = pl.col("insiders"), pl.col("strangers")
 """How many of a URL's sampled visitors are each, once the insiders are known."""

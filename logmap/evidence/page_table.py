@@ -10,6 +10,7 @@ from logmap.evidence.referrer_table import referrer_table
 from logmap.evidence.write_table import leads_on, write_table
 from logmap.logs.cells import drop_paths_of_agent
 from logmap.logs.reader import Block
+from logmap.logs.statuses import WITH_CONTENT
 from logmap.pages.platforms import Platform, recognise
 from logmap.traffic.agents import is_bot
 from logmap.traffic.measures import EVIDENCE
@@ -116,7 +117,7 @@ def with_kept_queries(rows: pl.DataFrame, keep_query: Collection[str]) -> pl.Dat
 def _classify(requests: pl.DataFrame, keep: tuple[str, ...]) -> pl.DataFrame:
     status, logged_in = pl.col("status"), pl.col("user").is_not_null()
     ignores_case = bool(requests["ignores_case"].any())
-    served = status.is_in([200, 206, 304])
+    served = status.is_in(WITH_CONTENT)
     by_bot = is_bot(pl.col("agent")) if "agent" in requests.columns else pl.lit(False)
     cases = (
         (pl.col("method").fill_null("GET") != "GET", Answer.OTHER),

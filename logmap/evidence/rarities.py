@@ -8,11 +8,13 @@ import polars as pl
 
 from logmap.evidence.logged import (
     NOTHING_FOUND,
+    first,
     found,
     hits,
     is_among,
     is_linked,
     is_recorded,
+    last,
     visitor_count,
 )
 from logmap.pages.evidence import Evidence, is_doubted
@@ -20,8 +22,6 @@ from logmap.series import collected
 
 TIMES_AS_BUSY = 15
 FEW_VISITORS = 4
-
-first, last = pl.col("first"), pl.col("last")
 
 
 def judge_rarities(witnessed: pl.DataFrame, no_pages: pl.Series) -> pl.DataFrame:

@@ -5,7 +5,7 @@ Most of their pages are never asked for again, and so have no 404 or 301 of thei
 
 import polars as pl
 
-from logmap.evidence.logged import NOTHING_FOUND, Logged, found, is_probe, shape, url
+from logmap.evidence.logged import NOTHING_FOUND, Logged, first, found, is_probe, last, shape, url
 from logmap.evidence.page_table import Answer, answered
 from logmap.pages.answers import DAY
 from logmap.pages.evidence import Evidence
@@ -14,8 +14,6 @@ from logmap.series import with_computed
 MIN_LOST = 20
 MIN_TIME = 3 * DAY
 """Longer than an outage, so that a page which is still there has had time to be served."""
-
-first, last = pl.col("first"), pl.col("last")
 
 
 def judge_removals(logged: Logged) -> pl.DataFrame:

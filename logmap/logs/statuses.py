@@ -11,6 +11,9 @@ from logmap.logs.scanner.selection import select_by_status
 
 Statuses = tuple[int, ...] | range
 
+WITH_CONTENT = (200, 206, 304)
+"""The answers that show a page to be there."""
+
 
 def lines_answered(block: Block, statuses: Statuses, having: Field = Field.STATUS) -> Integers:
     """The indexes of the lines that got one of `statuses`, and have text in the field `having`."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from logmap.logs.statuses import WITH_CONTENT
 from logmap.traffic.counts import Counts, requests_by_tenant
 from logmap.traffic.plan import Plan, Served, Table
 from logmap.traffic.tenants import TENANT, Tenant
@@ -18,7 +19,7 @@ path = pl.col("path")
 
 
 def _answers(requests: pl.DataFrame) -> pl.DataFrame:
-    is_served = pl.col("status").is_in([200, 206, 304]) & (pl.col("method") == "GET")
+    is_served = pl.col("status").is_in(WITH_CONTENT) & (pl.col("method") == "GET")
     return requests.select(is_served=is_served.fill_null(False))
 
 

@@ -11,6 +11,7 @@ from logmap.logs.fields import REQUEST_SCHEMA, Field, fields_of
 from logmap.logs.frames import to_frames
 from logmap.logs.pieces import scattered_starts, whole
 from logmap.logs.reader import Block, Reader
+from logmap.logs.statuses import WITH_CONTENT
 from logmap.logs.survey import Log
 from logmap.reading.guess import MAX_CANDIDATES, SiteGuess
 from logmap.traffic.plan import Plan
@@ -27,7 +28,7 @@ BY_FAR = 3
 
 _COLUMNS = ("site", "host", "scheme", "path", "status", "referrer")
 host, path = pl.col("host"), pl.col("path")
-is_served = pl.col("status").is_in([200, 206, 304])
+is_served = pl.col("status").is_in(WITH_CONTENT)
 
 
 def sample(logs: Sequence[Log], columns: Sequence[str], size: int) -> pl.DataFrame:

@@ -7,9 +7,9 @@ import polars as pl
 from logmap.logs.fields import Field
 from logmap.logs.reader import Block
 from logmap.logs.scanner.machine import Integers
-from logmap.logs.statuses import lines_answered
+from logmap.logs.statuses import WITH_CONTENT, lines_answered
 from logmap.pages.assets import is_asset
-from logmap.report.tables import URL_SUBJECT, URLS, WITH_CONTENT, OfQueries, profile_table
+from logmap.report.tables import URL_SUBJECT, URLS, OfQueries, profile_table
 from logmap.traffic.plan import merge_rows
 
 

@@ -10,6 +10,7 @@ from functools import partial
 
 import polars as pl
 
+from logmap.logs.statuses import WITH_CONTENT
 from logmap.series import fix_matching
 from logmap.traffic.agents import describe_agents
 from logmap.traffic.networks import mask_address
@@ -20,7 +21,6 @@ from logmap.urls.secrets import carries_secret, without_session_ids
 
 SERVED = 200
 """The `outcome` of any 2xx or 304. Another answer's outcome is its status."""
-WITH_CONTENT = (200, 206, 304)
 
 URL_SUBJECT = ("query", "path")
 URL_KEYS = ("host", "ignores_case")
