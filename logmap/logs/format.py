@@ -70,11 +70,6 @@ class Format(Protocol):
         """The requests in an extent, with cells for `fields`. Each line is added to `account`."""
 
     def first_blocks(
-        self,
-        source: Source,
-        start: int,
-        reader: Reader,
-        fields: tuple[Field, ...],
-        account: Account,
+        self, source: Source, reader: Reader, fields: tuple[Field, ...], account: Account
     ) -> Iterator[Block]:
-        """The requests from the byte `start`, for a sample. A pipe can be read afterwards."""
+        """The requests at the start of a source, for a sample. A pipe can be read afterwards."""

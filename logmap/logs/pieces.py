@@ -102,12 +102,11 @@ class Piece(Extent):
                 raise DamagedInputError(account.damage, hint) from error
 
 
-def scattered_starts(log: Log, count: int) -> list[int]:
-    """Up to about `count` offsets of lines, spread over a log if it is a plain local file."""
-    source = log.source
-    if count < 2 or not (source.can_split and log.format.is_text) or source.is_remote:
-        return [0]
-    return [0, *_line_starts(log, max(source.size // count, PIECE_BYTES // 8))]
+def first_blocks(
+    log: Log, reader: Reader, fields: tuple[Field, ...], account: Account
+) -> Iterator[Block]:
+    """The requests at the start of a log, which can be read afterwards even if it is a pipe."""
+    return log.format.first_blocks(log.source, reader, fields, account)
 
 
 def text_bytes(log: Log) -> int:
@@ -126,7 +125,7 @@ def cut_into_pieces(logs: Iterable[Log]) -> list[Piece]:
     pieces = []
     for log in logs:
         if log.source.can_split and (log.format.is_text or not log.source.is_remote):
-            starts = _line_starts(log, PIECE_BYTES) if log.format.is_text else _export_starts(log)
+            starts = _line_starts(log) if log.format.is_text else _export_starts(log)
             edges = [log.start, *starts, log.source.size]
             pieces += [_piece(log, start, stop) for start, stop in pairwise(edges)]
         else:
@@ -162,10 +161,10 @@ def _export_starts(log: Log) -> range:
     return range(log.start + size, log.source.size, size)
 
 
-def _line_starts(log: Log, step: int) -> list[int]:
-    """The offsets of lines that start about `step` bytes apart, and continue no other."""
+def _line_starts(log: Log) -> list[int]:
+    """The offsets of lines that start about `PIECE_BYTES` apart, and continue no other."""
     starts, unfinished = set(), log.format.unfinished
-    for offset in range(log.start + step, log.source.size, step):
+    for offset in range(log.start + PIECE_BYTES, log.source.size, PIECE_BYTES):
         with log.source.peek(offset) as stream:
             text = read_up_to(stream, NEWLINE_SEARCH_BYTES)
         if length := first_message_end(text, unfinished) if unfinished else text.find(b"\n") + 1:

@@ -1,16 +1,19 @@
-"""Look at the first lines of some logs, and at what they say about their site."""
+"""Look at a sample of some logs, and at what they say about their site."""
 
+import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 import polars as pl
 
 from logmap.errors import UsageError
+from logmap.files.streams import read_up_to
 from logmap.logs.account import Account
 from logmap.logs.fields import REQUEST_SCHEMA, Field, fields_of
+from logmap.logs.formats.text import TextFormat
 from logmap.logs.frames import to_frames
-from logmap.logs.pieces import scattered_starts, whole
-from logmap.logs.reader import Block, Reader
+from logmap.logs.pieces import first_blocks, whole
+from logmap.logs.reader import USUAL_LINE_BYTES, Block, Reader
 from logmap.logs.statuses import WITH_CONTENT
 from logmap.logs.survey import Log
 from logmap.reading.guess import MAX_CANDIDATES, SiteGuess
@@ -22,7 +25,8 @@ from logmap.urls.site import Site, bare_host, is_public_name
 SAMPLE_SIZES = (12_000, 250_000)
 """Requests. The larger sample is read only if the smaller one settles nothing."""
 SAMPLED_LOGS = 8
-LINES_AT_A_PLACE = 1000
+EXCERPTS, FEWEST_EXCERPT_BYTES = 256, 16 << 10
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 SAMPLE_BLOCK_BYTES = 1 << 18
 BY_FAR = 3
 
@@ -41,27 +45,44 @@ def sample(logs: Sequence[Log], columns: Sequence[str], size: int) -> pl.DataFra
 
 
 def tally_sample(logs: Sequence[Log], plan: Plan, size: int) -> Tally:
-    """The plan's tables for about `size` requests, which in plain files are from all over."""
+    """The plan's tables for about `size` requests, which in large plain files are from all over."""
     tallier = Tallier(plan)
-    for log, block in _first_blocks(logs, plan.fields, size, size // LINES_AT_A_PLACE):
+    for log, block in _first_blocks(logs, plan.fields, size, may_scatter=True):
         tallier.turn_to(whole(log))
         tallier.add(block)
     return tallier.finish()
 
 
 def _first_blocks(
-    logs: Sequence[Log], fields: tuple[Field, ...], size: int, places: int = 1
+    logs: Sequence[Log], fields: tuple[Field, ...], size: int, may_scatter: bool = False
 ) -> Iterator[tuple[Log, Block]]:
     chosen = logs[:: max(1, len(logs) // SAMPLED_LOGS)]
     reader = Reader(SAMPLE_BLOCK_BYTES)
     for log in chosen:
-        starts = scattered_starts(log, places // len(chosen))
-        for start in starts:
-            account = Account()
-            for block in log.format.first_blocks(log.source, start, reader, fields, account):
-                yield log, block
-                if account.requests * len(chosen) * len(starts) >= size:
-                    break
+        account = Account()
+        text = _excerpts(log, size // len(chosen)) if may_scatter else b""
+        if text and isinstance(log.format, TextFormat):
+            blocks = log.format.blocks_in(io.BytesIO(text), Reader(), fields, account)
+            yield from ((log, block) for block in blocks)
+            continue
+        for block in first_blocks(log, reader, fields, account):
+            yield log, block
+            if account.requests * len(chosen) >= size:
+                break
+
+
+def _excerpts(log: Log, lines: int) -> bytes:
+    """About so many whole lines from many places, if the log is large, plain and local."""
+    source, size = log.source, lines * USUAL_LINE_BYTES
+    if source.is_remote or not (source.can_split and log.format.is_text) or source.size < 2 * size:
+        return b""
+    parts, count = [], min(EXCERPTS, size // FEWEST_EXCERPT_BYTES + 1)
+    for place in range(count):
+        # Even steps could fall in with the rhythm of the days.
+        with source.peek(int(place * GOLDEN_RATIO % 1 * source.size)) as stream:
+            text = read_up_to(stream, size // count)
+        parts.append(text[text.find(b"\n") + 1 if place else 0 : text.rfind(b"\n") + 1])
+    return b"".join(parts)
 
 
 def evidence_in(logs: Sequence[Log], iis_sites: Sequence[str]) -> SiteGuess | None:

@@ -53,7 +53,7 @@ def landmark_before(log: Log, offset: int, reader: Reader) -> Landmark:
 def first_time(log: Log, reader: Reader) -> int | None:
     """The time of a log's first request, if it has one."""
     if log.format.has(Field.TIME):
-        for block in log.format.first_blocks(log.source, 0, reader, (Field.TIME,), Account()):
+        for block in log.format.first_blocks(log.source, reader, (Field.TIME,), Account()):
             return int(_times(block)[0])
     return None
 

@@ -11,8 +11,7 @@ import logmap
 from logmap.config.commands import BuildSettings
 from logmap.config.resolve import resolve
 from logmap.evidence.page_table import PAGES, page_plan
-from logmap.logs import pieces
-from logmap.reading import logset, samples
+from logmap.reading import logset
 from logmap.sources.logs import counting
 from tests.support.helpers import BASE, LOGMAP, append, locations, log_bytes, write_log
 from tests.support.traffic import DAY, TOPICS, crawl, listed, public_site, size_of, visit
@@ -227,10 +226,8 @@ def test_a_rare_parameter_is_judged_by_all_of_a_large_log_in_one_reading(monkeyp
 
 
 def test_a_sample_comes_from_all_over_a_plain_file(monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 80_000)
     log = write_log("access.log", [*SITE * 100, *public_site(ARTICLES) * 20])
     logs = logset.LogSet(resolve(BuildSettings, {"logs": log}).read)
     monkeypatch.setattr(logset, "COUNTED_SAMPLE", 1000)
-    monkeypatch.setattr(samples, "LINES_AT_A_PLACE", 50)
     rows = logs.count_sample(page_plan(), logs.select()).table(PAGES)
     assert "artikel" in rows["parameter"].cast(pl.String)

@@ -80,14 +80,9 @@ class ParquetFormat:
                     on_read(size)
 
     def first_blocks(
-        self,
-        source: Source,
-        start: int,
-        reader: Reader,
-        fields: tuple[Field, ...],
-        account: Account,
+        self, source: Source, reader: Reader, fields: tuple[Field, ...], account: Account
     ) -> Iterator[Block]:
-        return self.blocks(Extent(source, start, None), reader, fields, account, None)
+        return self.blocks(Extent(source, 0, None), reader, fields, account, None)
 
 
 @lru_cache(4)

@@ -7,7 +7,7 @@ from typing import Self
 
 from logmap.errors import DamagedInputError
 from logmap.files.source import Source
-from logmap.files.streams import OnRead
+from logmap.files.streams import OnRead, Stream
 from logmap.logs.account import Account
 from logmap.logs.envelopes import Envelope
 from logmap.logs.fields import Field
@@ -66,14 +66,16 @@ class TextFormat:
             )
 
     def first_blocks(
-        self,
-        source: Source,
-        start: int,
-        reader: Reader,
-        fields: tuple[Field, ...],
-        account: Account,
+        self, source: Source, reader: Reader, fields: tuple[Field, ...], account: Account
     ) -> Iterator[Block]:
-        with source.peek(start) as stream, suppress(DamagedInputError, EndlessInputError):
+        with source.peek() as stream:
+            yield from self.blocks_in(stream, reader, fields, account)
+
+    def blocks_in(
+        self, sample: Stream, reader: Reader, fields: tuple[Field, ...], account: Account
+    ) -> Iterator[Block]:
+        """The requests in a sample of a log, up to any damage."""
+        with suppress(DamagedInputError, EndlessInputError):
             yield from reader.blocks(
-                stream, self.lines, fields, account, False, self.envelopes, Successor()
+                sample, self.lines, fields, account, False, self.envelopes, Successor()
             )

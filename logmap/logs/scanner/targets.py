@@ -93,6 +93,12 @@ def drop_echoes(data: Bytes, cells: Integers, endings: Integers) -> None:
 
 
 @inline
+def _mark_of(data: Bytes, start: int, length: int) -> int:
+    """One of 64 numbers, the same for a name in any letter case."""
+    return (byte(data, start) | LOWER_CASE) + 11 * length & 63
+
+
+@inline
 def _is_among(data: Bytes, start: int, length: int, names: Bytes, name_spans: Integers) -> bool:
     """Whether the text is one of the names, in any letter case."""
     for index in range(len(name_spans)):
@@ -127,9 +133,9 @@ def drop_values(
     `(unnamed)`, keeps those that have no long number. In `/a/b` and `a/b`, the name is `/`. The
     results are written from `spare` on, or in place if that is 0.
     """
-    lengths, keeps_bare = 0, False
+    marks, keeps_bare = 0, False
     for name in name_spans:
-        lengths |= 1 << (name & 63)
+        marks |= 1 << _mark_of(names, *unpack(name))
         keeps_bare |= byte(names, unpack(name)[0]) == ord("(")
     written = spare
     for index in range(len(lines)):
@@ -148,7 +154,7 @@ def drop_values(
                 slash += 1
             is_route = (slash < stop) & (byte(data, slash) == SLASH)
             name_at, keep = (slash, slash + 1) if is_route else (at, keep)
-            may_be_named = lengths >> (keep - name_at & 63) & 1
+            may_be_named = marks >> _mark_of(data, name_at, keep - name_at) & 1
             named = may_be_named and _is_among(data, name_at, keep - name_at, names, name_spans)
             named = named or (keeps_bare and keep == stop and not _has_long_number(data, at, stop))
             is_bare = keep == stop and not named
