@@ -18,6 +18,7 @@ from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
 from logmap.pages.answers import DAY
 from logmap.pages.evidence import MANY_VISITORS
 from logmap.series import rows_where
+from logmap.traffic.measures import latest_visitor
 
 HITS_TO_A_STRAY_REFUSAL = 20
 HITS_TO_A_REFUSAL = 3
@@ -61,5 +62,12 @@ def has_closed(logged: Logged, rows: pl.DataFrame, can_tell: bool) -> pl.Expr:
         strays = pages.filter(~insider_was_last & (is_crawled | can_tell), last > since)
         if len(strays) <= MAX_SHARE_REFUSING * crawled + 1:
             closed = pages.filter(insider_was_last & ~_is_stray | _still_refuses)
+            if can_tell and len(closed):
+                closed = closed.filter(insider_was_last | ~_crawler_was_last(logged))
             is_closed |= is_among(closed["row"])
     return is_closed
+
+
+def _crawler_was_last(logged: Logged) -> pl.Expr:
+    """Whether a page was last served to an address that is known as a crawler's."""
+    return latest_visitor.is_in(logged.crawlers.implode())

@@ -10,6 +10,7 @@ from logmap.evidence.areas import MAX_SHARE_CRAWLED, in_areas_of
 from logmap.evidence.courtesy import is_open_to_crawlers
 from logmap.evidence.coverage import A_CROWD, MIN_CRAWLED, is_read
 from logmap.evidence.doors import LOGIN_FORM
+from logmap.evidence.insiders import back_office
 from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
@@ -37,7 +38,8 @@ from logmap.traffic.measures import latest_visitor
 
 MIN_CLOSED_NEIGHBOURS = 4
 MIN_PAGES_OF_AN_APPLICATION = 10
-CLOSED_TO_AN_OPEN_PAGE, TIMES_IF_CRAWLED = 3, 20
+CLOSED_TO_AN_OPEN_PAGE = 3
+TIMES_IF_CRAWLED = 20
 """Pages that crawlers find show a public part, which a large back office may outnumber."""
 MIN_SHARE_CLOSED = 0.8
 MIN_SHARE_MIXED = 0.1
@@ -120,15 +122,22 @@ def _by_neighbours(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -
 
 
 def _of_an_application(logged: Logged, served: pl.DataFrame) -> pl.DataFrame:
-    """The pages without a crowd, on a site that is nearly all closed."""
+    """The pages that few strangers saw, on a site that is nearly all closed.
+
+    A back office that is named as one shows nothing of the rest.
+    """
     is_page = is_among(logged.pages["row"])
-    counts = (is_page & shows(*FOR_INSIDERS)).sum(), (is_page & ~is_doubted).sum().alias("others")
-    closed, others = served.select(counts).row(0)
-    times = TIMES_IF_CRAWLED if is_open_to_crawlers(logged, served) else CLOSED_TO_AN_OPEN_PAGE
-    if closed < max(MIN_PAGES_OF_AN_APPLICATION, times * others):
+    closed = rows_where(served, is_page & shows(*FOR_INSIDERS))
+    if len(closed) < MIN_PAGES_OF_AN_APPLICATION:
         return NOTHING_FOUND
-    rows = rows_where(served, is_page & _has_no_crowd & (url != logged.home))
-    return found(rows, Evidence.NEAR_CLOSED.of(closed))
+    count = len(closed.filter(~url.str.contains(back_office(logged.server))))
+    others = served.select((is_page & ~is_doubted).sum()).item()
+    times = TIMES_IF_CRAWLED if is_open_to_crawlers(logged, served) else CLOSED_TO_AN_OPEN_PAGE
+    if count < max(MIN_PAGES_OF_AN_APPLICATION, times * others):
+        return NOTHING_FOUND
+    is_thin = _is_weak | _has_no_crowd & pl.col("most_are_insiders")
+    rows = rows_where(served, is_page & is_thin & (url != logged.home))
+    return found(rows, Evidence.NEAR_CLOSED.of(count))
 
 
 def _of_closed_items(served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:

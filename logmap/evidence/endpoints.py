@@ -2,11 +2,13 @@
 
 import polars as pl
 
+from logmap.evidence.courtesy import COURTESY_PAGE
 from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
     found,
     hits,
+    is_among,
     is_crawled,
     is_linked,
     is_uncrawled,
@@ -43,11 +45,12 @@ def judge_endpoints(logged: Logged) -> pl.DataFrame:
     # A frame or a form's reply has a line or two. So has an app's shell, but then so has its home.
     at_home = size.filter(url == logged.home).min()
     is_a_fragment = (largest < FRAGMENT_BYTES) & (largest * TIMES_A_FRAGMENT < at_home)
-    # A stub that only sends the browser on lacks the site's template, and is seldom linked to.
+    # A stub that only sends the browser on lacks the site's template.
     usual = logged.sample.filter(logged.is_page, is_crawled).select(size.median()).item() or 0
-    most = pl.when(is_linked | (not logged.has_links)).then(STUB_BYTES).otherwise(2 * STUB_BYTES)
-    is_a_stub = (largest < most) & (largest * TIMES_A_STUB < at_home)
-    is_a_stub &= largest * TIMES_A_FRAGMENT < usual
+    is_a_stub = (largest < STUB_BYTES) & (largest * TIMES_A_STUB < at_home)
+    is_a_stub &= (largest * TIMES_A_FRAGMENT < usual) & ~is_among(
+        logged.named(COURTESY_PAGE)["row"]
+    )
     is_empty |= (is_a_fragment | is_a_stub).fill_null(False)
     is_empty &= logged.sizes_vary
     has_readers = has_seen(~Seen.LINK)

@@ -54,17 +54,17 @@ def find_insiders(logged: Logged, writes: pl.DataFrame, named: pl.DataFrame) -> 
     # These signs are weaker: a scanner gets a 200 from a login form too.
     few = max(FEW_POSTERS, 2 * len(logins))
     posts = writes.filter(_names(words.LOGINS) | (visitor.n_unique().over(path) <= few))
-    admitted = (
-        doors.let_through(logged),
-        visitors_of_rows(doors.seen_between_refusals(logged)),
-        doors.shown_more_than_the_form(logged, forms),
+    admitted = pl.concat(
+        [
+            _visitors_of_offices(offices),
+            doors.let_through(logged),
+            visitors_of_rows(doors.seen_between_refusals(logged)),
+            doors.shown_more_than_the_form(logged, forms),
+        ]
     )
-    insiders = pl.concat([logins, posts["visitor"], _visitors_of_offices(offices), *admitted])
-    insiders = insiders.unique()
+    insiders = pl.concat([logins, posts["visitor"], admitted]).unique()
     are_all = len(insiders) and _is_everyone(insiders, logged)
-    is_slight = logins.is_empty() and posts["path"].n_unique() < FORMS_OF_A_BACK_OFFICE
-    # Without crawlers nothing could be listed, and the one visitor may be the owner on a trial.
-    if are_all and is_slight and computed(logged.pages, is_crawled).sum() < MIN_PAGES_OF_A_PROXY:
+    if are_all and logins.is_empty() and not _may_hide_logins(logged, posts, admitted):
         return Insiders(logins, logins, are_hidden=False)
     by_cdn = writes.filter("is_from_cdn")
     is_telling = by_cdn["leads_on"].any() or by_cdn["visitor"].n_unique() >= MIN_ADDRESSES_OF_A_CDN
@@ -73,6 +73,17 @@ def find_insiders(logged: Logged, writes: pl.DataFrame, named: pl.DataFrame) -> 
     are_hidden |= len(insiders) > 0 and _share_addresses(insiders, logged)
     suspects = pl.concat([insiders, writes["visitor"], doors.may_have_logged_in(logged, own_pages)])
     return Insiders(insiders, suspects.unique(), are_hidden)
+
+
+def _may_hide_logins(logged: Logged, posts: pl.DataFrame, admitted: pl.Series) -> bool:
+    """Whether the weaker signs count in logs that show no stranger.
+
+    One form may be anyone's. Without crawlers nothing could be listed, so it takes many.
+    """
+    forms = posts["path"].n_unique()
+    has_signs = forms > 1 or len(admitted) > 0 or len(posts.filter(_names(words.LOGINS))) > 0
+    has_crawlers = computed(logged.pages, is_crawled).sum() >= MIN_PAGES_OF_A_PROXY
+    return forms >= FORMS_OF_A_BACK_OFFICE or (has_signs and has_crawlers)
 
 
 def _names(names: tuple[str, ...]) -> pl.Expr:
@@ -87,10 +98,14 @@ def _without_public_forms(writes: pl.DataFrame) -> pl.DataFrame:
     return writes.join(paths, "path", "semi")
 
 
+def back_office(server: Server) -> str:
+    """A regex for the pages of a back office."""
+    return "(?i)" + any_of((_BACK_OFFICE,), *(known.back_office for known in server.platforms))
+
+
 def telling_names(server: Server) -> tuple[str, str, str]:
     """Regexes for a back office, a login form and an account's own pages."""
-    offices = any_of((_BACK_OFFICE,), *(known.back_office for known in server.platforms))
-    return f"(?i){offices}", LOGIN_FORM, OWN_PAGE
+    return back_office(server), LOGIN_FORM, OWN_PAGE
 
 
 def _visitors_of_offices(rows: pl.DataFrame) -> pl.Series:
@@ -118,7 +133,7 @@ def _are_crawlers(insiders: pl.Series, logged: Logged) -> bool:
 def _share_addresses(insiders: pl.Series, logged: Logged) -> bool:
     """Whether crawlers come from the same addresses as people, as through any CDN's many."""
     rows = pl.concat([logged.sample, logged.among(pl.Series(["/robots.txt"]))])
-    of_crawlers = visitors_of_rows(rows.filter(is_crawled, ~has_seen(Seen.PERSON))).unique()
+    of_crawlers = logged.crawlers
     of_people = visitors_of_rows(rows.filter(~is_crawled, has_seen(Seen.PERSON)))
     shared = of_crawlers.is_in(pl.concat([of_people, insiders]).implode()).sum()
     # A few may be people who pose as crawlers now and then.

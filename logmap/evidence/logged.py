@@ -144,6 +144,12 @@ class Logged:
         return sample_of(self.served, SAMPLED_URLS)
 
     @cached_property
+    def crawlers(self) -> pl.Series:
+        """Some visitors who are crawlers: those of robots.txt and other URLs that no person saw."""
+        rows = pl.concat([self.sample, self.among(pl.Series(["/robots.txt"]))])
+        return visitors_of_rows(rows.filter(is_crawled, ~has_seen(Seen.PERSON))).unique()
+
+    @cached_property
     def has_agents(self) -> bool:
         return bool(self.served.select(has_seen(~Seen.LINK).any()).item())
 

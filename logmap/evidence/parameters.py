@@ -73,7 +73,7 @@ def nominees(rows: pl.DataFrame) -> dict[str, int]:
 def candidates(rows: pl.DataFrame) -> pl.DataFrame:
     """Each `name` that may be learned, with its `requests` and whether it `is_likely` to be.
 
-    The busiest comes first, and the last may be a platform's that no request has.
+    The busiest comes first. A known platform's are included even with no requests.
     """
     others = (
         rows_where(rows, answered(Answer.OTHER_QUERY))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from logmap.evidence.coverage import is_well_crawled
+from logmap.evidence.coverage import A_CROWD, is_well_crawled
 from logmap.evidence.endpoints import ADDRESSES_OF_A_PROGRAM
 from logmap.evidence.logged import (
     NOTHING_FOUND,
@@ -24,8 +24,8 @@ from logmap.evidence.sizes import BAND
 from logmap.logs.scanner.adding import SAMPLE_SIZE
 from logmap.pages.answers import DAY
 from logmap.pages.evidence import Evidence, is_doubted
-from logmap.pages.vocabulary import GUESSES, SERVER_SCRIPTS, any_of
-from logmap.series import computed, either, rows_where
+from logmap.pages.vocabulary import GUESSES, any_of
+from logmap.series import computed, rows_where
 from logmap.traffic.measures import latest_size, latest_visitor
 from logmap.traffic.seen import Seen, has_seen
 
@@ -41,8 +41,6 @@ STRAYS_TO_A_CRAWLED_PAGE = 2
 
 _SHORT_NAME = r"(?i)^[^?]*/[a-z]+[0-9]?([_-][a-z]+)?(/|\.[a-z]+)?$"
 """A word or two, which anyone may guess. A title or a number comes from a feed or a sitemap."""
-_SCRIPT = rf"(?i)^[^?]*\.{any_of(SERVER_SCRIPTS)}$"
-"""Nobody types a page of this kind, but an owner does a tool, and an intruder a shell."""
 GUESSED_FOLDER = f"(?i)^(/[a-z]{{2}})?/{any_of(GUESSES)}/?$"
 
 
@@ -58,18 +56,18 @@ def judge_guesses(logged: Logged) -> pl.DataFrame:
     return found(lone.filter(is_few, ~is_linked, is_uncrawled), Evidence.UNCONFIRMED.of())
 
 
-def judge_guessed_names(logged: Logged) -> pl.DataFrame:
-    """The evidence against uncrawled scripts, and folders that scanners try.
+def judge_guessed_folders(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
+    """The evidence against those of `rows`, which match GUESSED_FOLDER, that no crawler found.
 
-    One visitor typed them where crawlers find most pages, or the folder has the home page's size.
+    Few came and got the home page's size, or one typed them where crawlers find most pages.
     """
+    if (rows := rows.filter(is_uncrawled, visitor_count < A_CROWD)).is_empty():
+        return NOTHING_FOUND
     at_home = logged.among(pl.Series([logged.home])).select(latest_size.max()).item()
-    is_like_home = is_near(latest_size, pl.lit(at_home, pl.Int64), BAND) & logged.sizes_vary
-    rows = logged.named(GUESSED_FOLDER).filter(is_uncrawled, is_like_home)
+    is_guess = is_near(latest_size, pl.lit(at_home, pl.Int64), BAND) & logged.sizes_vary
     if is_well_crawled(logged.sample.filter(logged.is_page)):
-        typed = logged.matching(is_uncrawled & ~is_linked & (visitor_count == 1))
-        rows = pl.concat([rows, typed.filter(url.str.contains(either((GUESSED_FOLDER, _SCRIPT))))])
-    return found(rows, Evidence.UNCONFIRMED.of())
+        is_guess |= (visitor_count == 1) & ~is_linked
+    return found(rows.filter(is_guess), Evidence.UNCONFIRMED.of())
 
 
 def judge_programs(witnessed: pl.DataFrame, pages: pl.DataFrame) -> pl.DataFrame:

@@ -42,7 +42,7 @@ from logmap.evidence.rarities import judge_rarities
 from logmap.evidence.removals import judge_removals
 from logmap.evidence.scanners import (
     GUESSED_FOLDER,
-    judge_guessed_names,
+    judge_guessed_folders,
     judge_guesses,
     judge_programs,
     judge_strays,
@@ -121,7 +121,7 @@ def weigh(
             *on_their_own.result(),
             judge_blank_refusals(logged, seen),
             judge_guesses(logged),
-            judge_guessed_names(logged),
+            judge_guessed_folders(logged, named(GUESSED_FOLDER)),
         ]
     )
     doubts = doubts.filter(~is_excused(courtesies)).unique("row", keep="first")

@@ -97,7 +97,7 @@ def _patterns(site: Site, own_files: str) -> dict[Look, str]:
         rf"|{section}{any_of(words.THANKS, words.CARTS, words.TRIAL_HOMES)}(\.{page}|/)?$"
         rf"|./{any_of(words.EDITS)}/?$|/{any_of(words.WIKI_LISTS)}$"
         rf"|/{any_of(words.EDITS, words.SEARCHES)}\.{script}$"
-        rf"|{section}{any_of(words.SEARCHES)}(/|$)|{section}ajax/.|/nojs(/|$)",
+        rf"|{section}{any_of(words.SEARCHES)}(/|$)|({section}ajax|/nojs)/.+/[0-9]+$",
         Look.MONITORING: f"{top}{any_of(words.MONITORING)}(/|$)",
     }
 

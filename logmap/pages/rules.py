@@ -113,7 +113,7 @@ RULES = (
         ~served & ~came_from(~(Origin.LOG | Origin.CRAWL)) & pl.col("served_with_query"),
         "--keep-query",
     ),
-    Rule("not_served", "never served to a GET: it redirects or fails", Stage.PRESENCE, _is_unseen),
+    Rule("not_served", "never served to a GET", Stage.PRESENCE, _is_unseen),
     Rule("gone", "now answers 404 or 410", Stage.PRESENCE, answers.is_gone | _went_with_its_series),
     Rule(
         "site_moved",

@@ -229,7 +229,7 @@ THANKS = _words("""
 """As the first segment: where a form leads."""
 
 TRIAL_HOMES = _words("""
-    home[_-]?[0-9] (index|home)[_-]?(old|new|test|copy|backup|bak)[0-9]? test[_-]?(index|home)
+    home[0-9] (index|home)[_-]?(old|new|test|copy|backup|bak)[0-9]? test[_-]?(index|home)
 """)
 """As a whole path: a designer's other versions of the home page."""
 

@@ -5,6 +5,7 @@ A log is read again for these reasons, and no others:
 - It was rotated while it was being read (`until_unchanged`).
 - It is not like the files beside it, as was presumed (`count_logs`).
 - Its `#Fields:` changed midway (`_tally`).
+- A parameter may name pages, and its values were dropped (`sources/logs/counting.py`).
 - A lazy table is asked for (`LogSet.count`).
 - What a state holds can't simply be added to (`nightly`).
 """

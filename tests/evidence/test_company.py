@@ -148,12 +148,13 @@ def test_a_withheld_page_is_given_no_evidence_in_its_favour(verdicts):
 
 
 @pytest.mark.parametrize(
-    ("crawled", "readers", "is_listed"), [(0, 4, False), (0, 60, True), (3, 4, True)]
+    ("crawled", "readers", "is_listed"), [(0, 3, False), (0, 60, True), (3, 3, True)]
 )
 def test_a_site_that_is_nearly_all_closed_needs_a_crowd(verdicts, crawled, readers, is_listed):
     lines = [crawl("/"), *map(login, MEMBERS), *map(crawl, ["/pots", "/pans", "/lids"][:crawled])]
     lines += [visit(f"/{topic}.php", MEMBERS[n % 4]) for n, topic in enumerate(TOPICS)]
     lines += [visit("/wall.php", 300 + n, came_from="/") for n in range(readers)]
+    lines += [visit("/wall.php", member) for member in MEMBERS]
     assert ("/wall.php" in listed(verdicts(*lines))) == is_listed
 
 
@@ -208,3 +209,10 @@ def test_a_few_crawled_pages_do_not_open_a_large_application(verdicts, closed, v
     lines += [visit(f"/orders-{n}.php", STAFF) for n in range(closed)]
     lines += [visit("/payslip", 700 + n, came_from="/") for n in range(2)]
     assert verdicts(*lines)["/payslip"] == verdict
+
+
+@pytest.mark.parametrize("office", ["admin", "werkstatt"])
+def test_a_large_back_office_leaves_a_small_uncrawled_site_listed(verdicts, office):
+    lines = [login(), *(visit(f"/{office}/page-{n}", STAFF) for n in range(30))]
+    lines += public_site([f"/{topic}" for topic in TOPICS[:6]], crawled=False)
+    assert listed(verdicts(*lines)) == {"/", *(f"/{topic}" for topic in TOPICS[:6])}

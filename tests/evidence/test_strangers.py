@@ -254,3 +254,13 @@ def test_behind_a_proxy_a_closed_page_goes_though_members_are_served_it(verdicts
     refusals = [visit("/rota", n, 403, hours=(3 + n) * DAY) for n in range(6)]
     lines = login(), crawl("/rota"), *refusals, visit("/rota", STAFF, hours=8.5 * DAY)
     assert "/rota" not in listed(verdicts(*behind_a_proxy(*lines)))
+
+
+def test_behind_a_proxy_one_ordinary_form_is_no_login(verdicts):
+    assert verdicts(*behind_a_proxy(login(path="/quote", status=200), visit("/news")))["/news"] == 1
+
+
+def test_a_crawler_opens_a_closed_page_at_once(verdicts):
+    lines = [*public_site(), login(), crawl("/robots.txt"), crawl("/rota")]
+    lines += [visit("/rota", 700 + n, 404, hours=(3 + n) * DAY) for n in range(6)]
+    assert verdicts(*lines, crawl("/rota", hours=8.1 * DAY))["/rota"] == 2

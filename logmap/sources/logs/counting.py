@@ -20,6 +20,7 @@ SAMPLED_BYTES = 64 << 20
 """Of logs with more text, a sample tells whose values to keep, so that they are seldom reread."""
 LARGE_BYTES = 256 << 20
 """In logs that store more, a sample also settles the parameters that are common in it."""
+FIRST_SAMPLE_SHARE = 0.4
 RARE_SHARE, MAX_RARE = 0.01, 64
 """The parameters that together have no more of a sample's requests cost little to keep."""
 MANY_REQUESTS = 1_000_000
@@ -62,8 +63,8 @@ class Trials:
         """By a sample, the parameters whose values a count should keep, and those it needn't."""
         rare, likely = set[str](), set[str]()
         # What this sample misses costs only a second reading, unless there can be none.
-        sample = logs.count_sample(self._plan(()), self._selection, 0.4 if logs.can_reread else 1)
-        for rows in self._tables(sample):
+        share = FIRST_SAMPLE_SHARE if logs.can_reread else 1
+        for rows in self._tables(logs.count_sample(self._plan(()), self._selection, share)):
             found = candidates(with_kept_queries(rows, self._kept_by_all))
             total = int(rows["requests"].sum())
             are_rare = found["requests"].cum_sum(reverse=True) <= RARE_SHARE * total
@@ -71,8 +72,8 @@ class Trials:
             likely.update(found.filter("is_likely")["name"].head(MAX_NOMINEES))
         if likely <= rare or (logs.can_reread and not is_large(logs)):
             return rare | likely, set()
-        learned = self.learned(logs.count_sample(self._plan(likely), self._selection))
-        return rare | learned, likely - learned
+        tried, learned = self.on_sample(logs, likely)
+        return rare | likely - (tried - learned), tried - learned
 
     def note_untried(self, names: Collection[str]) -> None:
         self._logs.notes.append(
@@ -89,11 +90,14 @@ class Trials:
         facts.page_parameters = sorted({*facts.page_parameters, *learned})
         return True
 
-    def on_sample(self, logs: LogSet) -> tuple[set[str], set[str]]:
-        """The parameters that a sample of the logs nominates, and those of them that name pages."""
-        if not (names := set(self._nominees(logs.count_sample(self._plan(()), self._selection)))):
-            return names, names
-        return names, self.learned(logs.count_sample(self._plan(names), self._selection))
+    def on_sample(self, logs: LogSet, names: Collection[str] = ()) -> tuple[set[str], set[str]]:
+        """The parameters that a sample nominates, among any `names`, and those that name pages."""
+        names = names or self._nominees(logs.count_sample(self._plan(()), self._selection))
+        if not names:
+            return set(), set()
+        trial = logs.count_sample(self._plan(names), self._selection)
+        learned = self.learned(trial)
+        return self._nominees(trial).keys() & set(names) | learned, learned
 
     def _plan(self, names: Collection[str]) -> Plan:
         keep_query = {name for rules in self._rules for name in rules.keep_query}
