@@ -46,6 +46,13 @@ def rows_where(rows: pl.DataFrame, test: pl.Series | pl.Expr) -> pl.DataFrame:
     return collected(with_series(rows, mask=test).lazy().filter("mask").drop("mask"), len(rows))
 
 
+def sparing_nulls(rows: pl.DataFrame, pick: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
+    """The rows that `pick` takes or sorts, without the cost of copying columns of nulls."""
+    nulls = {each.name: each for each in rows if 0 < each.null_count() == len(rows)}
+    picked = pick(rows[[name for name in rows.columns if name not in nulls]])
+    return picked.hstack([each.clear(len(picked)) for each in nulls.values()])[rows.columns]
+
+
 def mask_of(places: pl.Series, length: int) -> pl.Series:
     """True at these indexes."""
     return pl.repeat(False, length, eager=True).scatter(places, True)

@@ -118,7 +118,13 @@ class Logged:
 
     def named(self, *regexes: str) -> pl.DataFrame:
         """The rows of `served` whose URL matches any of the regexes."""
-        return self.server.screen.rows(self.served, "url", *regexes)
+        screen = self.server.screen
+        rows = self._unscreened if screen.regexes.issuperset(regexes) else self.served
+        return screen.rows(rows, "url", *regexes)
+
+    @cached_property
+    def _unscreened(self) -> pl.DataFrame:
+        return self.matching(~is_screened)
 
     def among(self, urls: pl.Series) -> pl.DataFrame:
         """The rows of `served` that have one of these URLs."""

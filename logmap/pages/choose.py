@@ -14,7 +14,7 @@ from logmap.pages.looks import regexes_of_looks, with_looks
 from logmap.pages.rules import REASON, RULES, Given, Rule, Stage
 from logmap.pages.server import Server
 from logmap.pages.spelling import one_spelling, respelled_regex, shared_keys
-from logmap.series import computed, rows_where, with_computed
+from logmap.series import computed, rows_where, sparing_nulls, with_computed
 from logmap.threads import aside
 from logmap.urls.site import Site
 
@@ -60,13 +60,12 @@ def choose(
         keys = aside(partial(shared_keys, pages, server, settings.index_files))
         pages = _apply(Stage.PRESENCE, with_looks(pages, server, own_files), given)
         pages = _apply(Stage.SPELLING, one_spelling(pages, keys.result()), given)
-        del keys  # They take as much memory as the paths.
         pages = _apply(Stage.PUBLICATION, _described(pages, server), given)
     pages = _apply(Stage.FINAL, pages, given)
     result = pl.concat(each.lazy().select(columns) for each in (pages, foreign))
     lastmod = pl.col("lastmod")
     result = result.with_columns(pl.when(lastmod != NO_DATE).then(lastmod))
-    return result.sort("path").collect()
+    return sparing_nulls(result.collect(), lambda rows: rows.lazy().sort("path").collect())
 
 
 def searched_in_choosing(site: Site, settings: RuleSettings, own_files: str) -> tuple[str, ...]:

@@ -47,23 +47,25 @@ def _index_file(index_files: Sequence[str]) -> str:
 def page_keys(paths: pl.Series, ignore_case: bool, index_files: Sequence[str] = ()) -> pl.Series:
     """Equal for the spellings of one page."""
     places = places_of(paths, ("[?]", "//", "|".join(_DELIMITERS), _index_file(index_files)))
-    return _keys(paths, places, ignore_case, index_files)
+    return computed(_respelled(paths, places, index_files), _key(pl.first(), ignore_case))
 
 
-def _keys(
-    paths: pl.Series, respelled: pl.Series, ignore_case: bool, index_files: Sequence[str]
-) -> pl.Series:
+def _key(respelled: pl.Expr, ignore_case: bool) -> pl.Expr:
+    key = respelled.str.strip_suffix("/")
+    return key.str.to_lowercase() if ignore_case else key
+
+
+def _respelled(paths: pl.Series, places: pl.Series, index_files: Sequence[str]) -> pl.DataFrame:
+    """The paths, with the usual spelling for those at these indexes."""
     index_file = _index_file(index_files)
 
-    def usual_keys(some: pl.Series) -> pl.Series:
+    def usual(some: pl.Series) -> pl.Series:
         path, query = some.str.splitn("?", 2).struct.unnest()
         path = path.str.replace_all("//+", "/").str.replace(index_file, "/").str.strip_suffix("/")
         query = fix_matching(query, "&", _in_order)
         return replace_each(path, _DELIMITERS) + ("?" + query).fill_null("")
 
-    key = pl.first().str.strip_suffix("/")
-    keys = fix_at(paths, respelled, usual_keys).to_frame()
-    return computed(keys, key.str.to_lowercase() if ignore_case else key)
+    return fix_at(paths, places, usual).to_frame()
 
 
 def _in_order(queries: pl.Series) -> pl.Series:
@@ -73,9 +75,12 @@ def _in_order(queries: pl.Series) -> pl.Series:
 
 def shared_keys(pages: pl.DataFrame, server: Server, index_files: Sequence[str]) -> pl.Series:
     """Each page's key, or null if no other has it."""
-    respelled = server.screen.places(pages, "path", respelled_regex(index_files))
-    keys = _keys(pages["path"], respelled, server.ignores_case, index_files)
-    return keys.set(~may_repeat(keys), None)
+    places = server.screen.places(pages, "path", respelled_regex(index_files))
+    paths, path = _respelled(pages["path"], places, index_files), pl.col("path")
+    # All the keys together would take as much memory as the paths.
+    is_shared = may_repeat(computed(paths, _key(path, server.ignores_case).hash()))
+    shared = pl.when("is_shared").then(path)
+    return computed(with_series(paths, is_shared=is_shared), _key(shared, server.ignores_case))
 
 
 def _with_closures_shared(pages: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from operator import call
+from operator import call, itemgetter
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from logmap.logs.scanner.dictionary import Dictionary, as_cells, grown
 from logmap.logs.scanner.endings import WHOLE
 from logmap.logs.scanner.machine import Bytes, Integers
 from logmap.logs.scanner.selection import select_unknown
+from logmap.series import sparing_nulls
 from logmap.threads import map_ahead
 from logmap.traffic.contexts import Contexts
 from logmap.traffic.plan import (
@@ -234,7 +235,7 @@ class Counter:
             values, parents = self._recall(subject, dictionary)
             subjects.insert(0, values.gather(codes - 1))
             codes = parents[codes - 1]
-        return [*self._keys()[codes], *subjects]
+        return [*sparing_nulls(self._keys(), itemgetter(codes)), *subjects]
 
     def _recall(self, subject: Subject, dictionary: Dictionary) -> tuple[pl.Series, Integers]:
         name = name_of(subject)

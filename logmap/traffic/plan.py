@@ -11,7 +11,7 @@ import polars as pl
 from logmap.logs.fields import REQUEST_SCHEMA, Field, fields_of
 from logmap.logs.reader import Block
 from logmap.logs.scanner.machine import Integers
-from logmap.series import merge_repeats
+from logmap.series import may_repeat, take_apart
 from logmap.traffic.measures import MEASURES, columns_read, measure_types
 from logmap.traffic.sieve import UrlTest, fields_tested
 from logmap.traffic.tenants import TENANT, TENANT_COLUMNS
@@ -209,7 +209,8 @@ def merge_rows(
 ) -> pl.DataFrame:
     """One row for each combination of keys, with its measures merged."""
     parts = list(parts)
-    rows = pl.concat(parts)
+    rows, is_one_part = pl.concat(parts), len(parts) == 1
+    del parts
     keys = keys_of(rows)
     measures = [measure for name, measure in how.items() if name in rows.columns]
     varying = varying_columns(rows[keys])
@@ -220,10 +221,14 @@ def merge_rows(
         groups = rows.lazy().group_by(varying).agg(measures).with_columns(values)
         return groups.select(*keys, pl.exclude(keys)).collect()
 
-    if len(parts) > 1 or len(rows) < MANY_ROWS:
+    if not is_one_part or len(rows) < MANY_ROWS:
         return merged(rows)
     # One counter's rows seldom repeat.
-    return merge_repeats(rows[merged(rows.clear()).columns], varying, merged)
+    rows = rows[merged(rows.clear()).columns]
+    if not (repeats := may_repeat(rows[varying])).any():
+        return rows
+    alone, repeated = take_apart(rows, ~repeats)
+    return pl.concat([alone, merged(repeated)])
 
 
 def varying_columns(keys: pl.DataFrame) -> list[str]:

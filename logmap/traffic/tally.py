@@ -75,13 +75,21 @@ class Tally:
 
     def table(self, name: str) -> pl.DataFrame | None:
         """A whole table, merged, or None if it has no rows."""
-        parts = self.parts[name]
-        if self.spills[name] or len(parts) != 1 or parts[0] is not self._merged.get(name):
-            if not (parts := list(self.partitions(name))):
-                return None
-            self._merged[name] = merge_rows(parts)
-            self.parts[name], self.spills[name] = [self._merged[name]], []
+        if not (self.parts[name] or self.spills[name]):
+            return None
+        if not self._is_merged(name):
+            self._merged[name] = merge_rows(self._given_up(name))
+            self.parts[name] = [self._merged[name]]
         return self._merged[name]
+
+    def _is_merged(self, name: str) -> bool:
+        parts = self.parts[name]
+        return not self.spills[name] and len(parts) == 1 and parts[0] is self._merged.get(name)
+
+    def _given_up(self, name: str) -> Iterator[pl.DataFrame]:
+        """A table's partitions, which are then forgotten, so that merging can free them."""
+        yield from self.partitions(name)
+        self.forget(name)
 
     def compact(self, name: str) -> int:
         """Merge a table's parts, if it has several. Returns its size in bytes."""
