@@ -37,6 +37,8 @@ TIMES_A_GATE, USUAL_TIMES_A_GATE = 1.5, 2
 """How much larger each page behind a gate is, and how much half of them are."""
 GATE_BAND = 2 * WIDE_BAND
 MIN_SHARE_WITH_SIGNS = 0.33
+MIN_CORRELATED, MIN_CORRELATION = 20, 0.5
+MIN_SHARE_OF_A_PEAK = 0.5
 SAME = 0.002
 """One answer's size varies by this share, if it echoes nothing."""
 ECHOED = 0.003
@@ -97,11 +99,22 @@ def _gates(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
     rows = rows.filter(is_small & is_telling)
     # What the home page got too may be an error page.
     gates = rows.filter(opens, is_crowded, _count_alike(rows, (url == home) & opens) == 0)
+    gates = gates.filter(~_only_lacked_compression(gates["size"]))
     gates = gates.filter((largest / size).filter(~is_doubted).median() >= USUAL_TIMES_A_GATE)
     gates = gates.filter(
         _count_crowd(gates, is_near(latest_size, size, BAND), GATE_BAND) >= MIN_CROWD
     )
     return rows.filter(count_near(gates["size"], size, WIDE_BAND / 2) > 0)
+
+
+def _only_lacked_compression(sizes: pl.Series) -> pl.Expr:
+    """Whether a page is among many of all sizes, of which the larger had the larger answers.
+
+    A cache for strangers may be all that compresses. A gate among those pages still stands out.
+    """
+    rise_together = pl.corr(size, largest, method="spearman").fill_nan(0) > MIN_CORRELATION
+    alike, around = (count_near(sizes, size, band) for band in (WIDE_BAND / 2, 2 * GATE_BAND))
+    return (len(sizes) >= MIN_CORRELATED) & rise_together & (alike < MIN_SHARE_OF_A_PEAK * around)
 
 
 def _far_below_siblings(witnessed: pl.LazyFrame, sample: pl.Series) -> pl.DataFrame:

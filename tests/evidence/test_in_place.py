@@ -187,6 +187,21 @@ def test_gates_that_show_each_pages_title_go_together(verdicts):
     assert listed(verdicts(*SITE, *lines)) == set(SIZES)
 
 
+@pytest.mark.parametrize("lessons", [0, 5])
+def test_a_cache_that_compresses_only_for_strangers_is_no_gate_and_hides_none(verdicts, lessons):
+    rng = random.Random(3)
+    walks = {f"/walks/{it}-{n}": 4000 + 190 * n + 47 * len(it) for n, it in enumerate(TOPICS * 2)}
+    public = walks | {f"/guides/{it}": 13_000 + 400 * n for n, it in enumerate(TOPICS[:10])}
+    gates = {f"/lesson-{topic}": 2000 + 30 * n for n, topic in enumerate(TOPICS[:lessons])}
+    opened = {it: int(size * rng.uniform(3, 4)) for it, size in walks.items()}
+    opened |= {path: 19_000 + 2100 * n for n, path in enumerate(gates)}
+    opened |= {f"/rota/{topic}": 22_000 + 900 * n for n, topic in enumerate(TOPICS)}
+    lines = [visit(path, STAFF, size=size, hours=-1) for path, size in opened.items()]
+    for path, size in (public | gates).items():
+        lines += [crawl(path, size=size), *(visit(path, n, size=size) for n in range(3))]
+    assert listed(verdicts(login(), *lines)) == set(public)
+
+
 def test_the_shortest_page_stays_if_members_get_about_a_toolbar_more(verdicts):
     lines = crawl("/map", size=6000), visit("/map", STAFF, size=6000 + 4100, hours=1)
     assert "/map" in listed(verdicts(*SITE, *TOOLBAR, *lines))
