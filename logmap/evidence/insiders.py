@@ -132,10 +132,8 @@ def _are_crawlers(insiders: pl.Series, logged: Logged) -> bool:
 
 def _share_addresses(insiders: pl.Series, logged: Logged) -> bool:
     """Whether crawlers come from the same addresses as people, as through any CDN's many."""
-    rows = pl.concat([logged.sample, logged.among(pl.Series(["/robots.txt"]))])
     of_crawlers = logged.crawlers
-    of_people = visitors_of_rows(rows.filter(~is_crawled, has_seen(Seen.PERSON)))
-    shared = of_crawlers.is_in(pl.concat([of_people, insiders]).implode()).sum()
+    shared = of_crawlers.is_in(pl.concat([logged.people, insiders]).implode()).sum()
     # A few may be people who pose as crawlers now and then.
     enough = (
         MIN_ADDRESSES_OF_A_CDN if of_crawlers.is_in(insiders.implode()).any() else MANY_ADDRESSES

@@ -151,9 +151,20 @@ class Logged:
 
     @cached_property
     def crawlers(self) -> pl.Series:
-        """Some visitors who are crawlers: those of robots.txt and other URLs that no person saw."""
-        rows = pl.concat([self.sample, self.among(pl.Series(["/robots.txt"]))])
-        return visitors_of_rows(rows.filter(is_crawled, ~has_seen(Seen.PERSON))).unique()
+        """Some visitors who are crawlers: those of URLs that no person saw."""
+        return self._some_visitors(is_crawled & ~has_seen(Seen.PERSON))
+
+    @cached_property
+    def people(self) -> pl.Series:
+        """Some visitors who are people: those of URLs that no crawler saw."""
+        return self._some_visitors(~is_crawled & has_seen(Seen.PERSON))
+
+    def _some_visitors(self, test: pl.Expr) -> pl.Series:
+        return visitors_of_rows(self._sample_with_robots_txt.filter(test)).unique()
+
+    @cached_property
+    def _sample_with_robots_txt(self) -> pl.DataFrame:
+        return pl.concat([self.sample, self.among(pl.Series(["/robots.txt"]))])
 
     @cached_property
     def has_agents(self) -> bool:

@@ -16,6 +16,7 @@ from logmap.traffic.agents import is_bot
 from logmap.traffic.measures import EVIDENCE
 from logmap.traffic.plan import Finding, Plan, Served, Table
 from logmap.urls.normal_form import normalise_text
+from logmap.urls.parts import url_of_row
 from logmap.urls.queries import NUMBERED_PAGES, SORTING_NAMES, classify_queries
 from logmap.web.html import AGENT
 
@@ -46,8 +47,6 @@ class Answer(StrEnum):
 ANSWER = pl.Enum([answer.value for answer in Answer])
 SERVED = Answer.HIT, Answer.LOGGED_IN_HIT, Answer.BOT_HIT, Answer.PARTIAL, Answer.LOGGED_IN_PARTIAL
 TURNED_AWAY = Answer.DIVERTED, Answer.FORBIDDEN
-
-url_of_row = pl.concat_str("path", "query", separator="?", ignore_nulls=True).alias("url")
 
 
 def answered(*answers: Answer) -> pl.Expr:

@@ -23,7 +23,6 @@ from logmap.evidence.page_table import (
     Answer,
     answered,
     platforms_in,
-    url_of_row,
     with_kept_queries,
 )
 from logmap.pages import vocabulary as words
@@ -32,6 +31,7 @@ from logmap.pages.vocabulary import any_of
 from logmap.series import rows_where
 from logmap.traffic.measures import MEASURES, SAMPLE_COLUMNS, SEEN, smallest_size
 from logmap.traffic.seen import Seen, has_seen
+from logmap.urls.parts import url_of_row
 from logmap.urls.queries import NUMBERED_PAGES, UNNAMED, name_of
 
 MIN_VALUES = 3

@@ -14,6 +14,7 @@ from logmap.pages.assets import is_asset
 from logmap.reading.samples import SAMPLE_SIZES, is_served, sample
 from logmap.traffic.counts import Counts
 from logmap.traffic.measures import smallest_size
+from logmap.urls.parts import url_of_row
 from logmap.urls.site import bare_host, is_public_name
 
 ALIAS_SHARE = 0.1
@@ -77,7 +78,7 @@ def rivals_in_count(site: str, others: Collection[str], *counts: Counts) -> list
             bare_host(host.cast(pl.String)),
             requests,
             "last",
-            url=pl.concat_str("path", "query", separator="?", ignore_nulls=True),
+            url=url_of_row,
             smallest=pl.when(has_size).then(smallest_size),
             largest=pl.when(has_size).then("largest"),
         )

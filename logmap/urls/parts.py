@@ -12,6 +12,9 @@ _PARTS = (
     r"(?<path>/[^?#]*)?(?:\?(?<query>[^#]*))?(?:#(?<fragment>.*))?$"
 )
 
+url_of_row = pl.concat_str("path", "query", separator="?", ignore_nulls=True).alias("url")
+"""A row's `path` with its `query`, if it has one."""
+
 
 def split_url(url: pl.Expr) -> pl.Expr:
     """A struct of `scheme`, `host`, `port`, `path`, `query` and `fragment`, less their delimiters.

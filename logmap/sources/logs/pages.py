@@ -14,7 +14,6 @@ from logmap.evidence.page_table import (
     Answer,
     answered,
     platforms_in,
-    url_of_row,
     with_kept_queries,
 )
 from logmap.evidence.parameters import learn_parameters
@@ -44,6 +43,7 @@ from logmap.sources.logs.remarks import remarks
 from logmap.traffic.counts import Counts
 from logmap.traffic.seen import Seen, has_seen
 from logmap.urls.normal_form import ABNORMAL_PATH, normalise_paths
+from logmap.urls.parts import url_of_row
 from logmap.urls.queries import name_of
 from logmap.urls.site import Site
 
