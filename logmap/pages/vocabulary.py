@@ -37,7 +37,7 @@ SOURCE_CODE = _words("""
     vue sh bash zsh bat ps1 m4 mk spec patch diff tex md markdown rst tpl twig erb inc cshtml ascx
 """)
 DATA = _words(
-    "xml json jsonl ndjson geojson csv tsv dat parquet rss atom rdf opml ics vcf kml gpx dtd xsd"
+    "xml json jsonl ndjson geojson csv tsv dat parquet rss atom rdf opml ics xcal vcf kml gpx dtd xsd"
 )
 ASSETS = (PAGE_PARTS, MEDIA, ARCHIVES, SOURCE_CODE, DATA)
 
