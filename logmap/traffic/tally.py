@@ -41,6 +41,8 @@ SPILLED_AT_ONCE = 1_000_000
 
 _flushing = threading.Lock()
 """Rows take more memory than codes, so threads take turns to make them."""
+_merging = threading.Lock()
+"""While a table merges, its tally has none of its rows."""
 
 
 @dataclass
@@ -75,12 +77,13 @@ class Tally:
 
     def table(self, name: str) -> pl.DataFrame | None:
         """A whole table, merged, or None if it has no rows."""
-        if not (self.parts[name] or self.spills[name]):
-            return None
-        if not self._is_merged(name):
-            self._merged[name] = merge_rows(self._given_up(name))
-            self.parts[name] = [self._merged[name]]
-        return self._merged[name]
+        with _merging:
+            if not (self.parts[name] or self.spills[name]):
+                return None
+            if not self._is_merged(name):
+                self._merged[name] = merge_rows(self._given_up(name))
+                self.parts[name] = [self._merged[name]]
+            return self._merged[name]
 
     def _is_merged(self, name: str) -> bool:
         parts = self.parts[name]

@@ -2,6 +2,7 @@
 
 import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
 from xml.etree import ElementTree
@@ -12,8 +13,10 @@ import pytest
 import logmap
 from logmap.pages import screen
 from logmap.pages.screen import Screen
-from logmap.series import merge_repeats, take_apart
+from logmap.series import merge_repeats, sparing_nulls, take_apart
 from logmap.state.published import changes
+from logmap.traffic.plan import MANY_ROWS
+from logmap.traffic.tally import Tally
 from logmap.urls.normal_form import UNRESERVED, normalise_paths, normalise_text
 from logmap.urls.queries import classify_queries
 from tests.support.helpers import BASE, line
@@ -129,6 +132,24 @@ def test_a_frame_is_taken_apart_in_order():
     odd, even = take_apart(rows, rows["n"] % 2 == 1)
     assert (odd.rows(), even.rows()) == ([(1, None), (3, None)], [(2, None)])
     assert odd.schema == even.schema == {"n": pl.Int64, "none": pl.String}
+
+
+@pytest.mark.parametrize("places", [[2, 0, 0, 1], []])
+def test_columns_of_nulls_follow_the_picked_rows(places):
+    rows = pl.DataFrame({"none": pl.Series([None] * 3, dtype=pl.String), "n": [1, None, 3]})
+    picked = sparing_nulls(rows, lambda some: some.select(pl.all().gather(places)))
+    assert picked.schema == rows.schema
+    assert picked.rows() == [rows.row(place) for place in places]
+
+
+def test_every_thread_gets_the_whole_of_a_large_table_that_is_being_merged():
+    tally, size = Tally(), 4 * MANY_ROWS
+    for start in (0, size - 10):
+        rows = pl.DataFrame({"path": range(start, start + size), "requests": 1})
+        tally.add("pages", rows, None, None)
+    with ThreadPoolExecutor(8) as pool:
+        tables = list(pool.map(tally.table, ["pages"] * 200))
+    assert {(len(it), it["requests"].sum()) for it in tables} == {(2 * size - 10, 2 * size)}
 
 
 @pytest.mark.parametrize("fields", [(), ("priority",), ("lastmod", "changefreq", "priority")])
