@@ -36,9 +36,9 @@ SOURCE_CODE = _words("""
     c cc cpp cxx h hpp cs vb java class py pyc rb pm xs go rs swift kt lua tcl el vim ts tsx jsx
     vue sh bash zsh bat ps1 m4 mk spec patch diff tex md markdown rst tpl twig erb inc cshtml ascx
 """)
-DATA = _words(
-    "xml json jsonl ndjson geojson csv tsv dat parquet rss atom rdf opml ics xcal vcf kml gpx dtd xsd"
-)
+DATA = _words("""
+    xml json jsonl ndjson geojson csv tsv dat parquet rss atom rdf opml ics xcal vcf kml gpx dtd xsd
+""")
 ASSETS = (PAGE_PARTS, MEDIA, ARCHIVES, SOURCE_CODE, DATA)
 
 SECRET_EXTENSIONS = _words(r"""

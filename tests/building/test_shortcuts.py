@@ -2,6 +2,7 @@
 
 import random
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
@@ -147,8 +148,13 @@ def test_every_thread_gets_the_whole_of_a_large_table_that_is_being_merged():
     for start in (0, size - 10):
         rows = pl.DataFrame({"path": range(start, start + size), "requests": 1})
         tally.add("pages", rows, None, None)
-    with ThreadPoolExecutor(8) as pool:
-        tables = list(pool.map(tally.table, ["pages"] * 200))
+
+    def table_after(milliseconds):
+        time.sleep(milliseconds / 1000)
+        return tally.table("pages")
+
+    with ThreadPoolExecutor(40) as pool:
+        tables = list(pool.map(table_after, range(40)))
     assert {(len(it), it["requests"].sum()) for it in tables} == {(2 * size - 10, 2 * size)}
 
 
