@@ -44,6 +44,7 @@ SAME = 0.002
 ECHOED = 0.003
 """And by this share, if it names the page."""
 TIMES_THE_KNOWN = 3
+TIMES_AS_BY_CHANCE = 5
 MAX_ALIKE = 30
 
 _OF_A_GATE = "row", "url", "size", "largest", "latest_whole", "has_insiders", "evidence"
@@ -165,7 +166,26 @@ def _like_known_refusals(pages: pl.LazyFrame) -> pl.DataFrame:
     rows = near.with_columns(shape).sort(size).with_columns(answer=answer)
     is_refusal = (is_known.sum() > 1) & (pl.len() <= TIMES_THE_KNOWN * is_known.sum())
     is_refusal &= largest.filter(is_known).max() > largest.filter(is_known).min() * (1 + WIDE_BAND)
-    return rows.filter(is_refusal.over("shape", "answer"))
+    rows = rows.filter(is_refusal.over("shape", "answer")).select(opened.columns)
+    return pl.concat([rows, _refused_alike(pages, rows).select(opened.columns)])
+
+
+def _refused_alike(pages: pl.LazyFrame, refusals: pl.DataFrame) -> pl.DataFrame:
+    """The other pages that had the size of these refusals, if far more did than by chance.
+
+    One form serves all kinds of page. It may be larger than what it hides.
+    """
+    if refusals.is_empty():
+        return refusals
+
+    def had_one(band: float) -> pl.Expr:
+        counts = (count_near(refusals["size"], each, band) for each in (size, latest_size))
+        return pl.max_horizontal(counts) > 1
+
+    around = pages.filter(~is_among(refusals["row"]), had_one(WIDE_BAND)).collect()
+    alike = around.filter(had_one(ECHOED))
+    by_chance = (len(around) - len(alike)) * ECHOED / WIDE_BAND
+    return alike.filter(len(alike) >= max(MIN_CROWD, TIMES_AS_BY_CHANCE * by_chance))
 
 
 def _smallest_for_strangers(pages: pl.LazyFrame) -> pl.DataFrame:

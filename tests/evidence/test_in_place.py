@@ -214,6 +214,23 @@ def test_a_folder_and_its_index_file_are_not_two_pages_with_one_notice(verdicts)
     assert "/shed/" in listed(verdicts(*SITE, *lines))
 
 
+@pytest.mark.parametrize(("others", "are_closed"), [(3, True), (1, False)])
+def test_a_known_refusal_closes_pages_of_any_kind_unless_chance_explains_it(
+    verdicts, others, are_closed
+):
+    form = 8500
+    albums = [
+        visit(f"/album/{n}", who, size=size, hours=hours)
+        for n in range(3)
+        for who, size, hours in ((700 + n, form + n, 0), (STAFF, 9400 + 900 * n, 1))
+    ]
+    content = dict(list({"/rota": 7300, "/prices": 9100, "/dates": 9800}.items())[:others])
+    lines = [visit(path, STAFF, size=size, hours=-1) for path, size in content.items()]
+    lines += [crawl(path, size=form + len(path)) for path in content]
+    found = listed(verdicts(*SITE, *albums, *lines))
+    assert found == {*SIZES, *(() if are_closed else content)}
+
+
 def forum(*lines):
     """Threads of 19,000 bytes and more, among smaller pages that vary in size."""
     threads = [crawl(f"/thread/{n}", size=19_000 + 230 * n) for n in range(20)]
