@@ -43,6 +43,9 @@ _CATEGORIES = r"^((?:/[a-z]{2}(?:-[a-z]{2})?)?/[^/?]+)(?:/[^/?]{3,})+"
 _IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z]-[^/?]+/?)$"
 _ANY_IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z][^/?]*/?)$"
 _WITH_EXTENSION = rf"^([^?]*[^/])\.{any_of(words.SERVER_SCRIPTS, words.HTML)}$"
+_IN_A_QUERY = rf"^([^?]*)(\.{any_of(words.SERVER_SCRIPTS)})\?\w+=([^&/]*[A-Za-z][^&/]*)$"
+"""A name that a script takes. A number may be a page's in one form, and an item's in the other."""
+_IN_A_PATH = "$1$2/$3", "$1/$3"
 
 base, family = pl.col("base"), pl.col("family")
 
@@ -92,15 +95,19 @@ def judge_tabs(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
 def judge_second_paths(logged: Logged) -> pl.DataFrame:
     """The evidence against `/shop/lamps/red-lamp` and `/about.php`, where shorter URLs are alike.
 
-    Of `/about.php` and `/about`, the busier stays.
+    Of `/about.php` and `/about`, or `/story.php?name=a` and `/story/a`, the busier stays.
     """
-    in_categories = _alike_when_shortened(logged, _IN_CATEGORIES, "$1$2", MIN_FAMILY)
-    with_extension = _alike_when_shortened(logged, _WITH_EXTENSION, "$1", 1)
+    is_alike = is_near(size, pl.col("size_short"), LIKE_THE_SHORTER) & logged.sizes_vary
+    in_categories = _shortened(logged, _IN_CATEGORIES, "$1$2", MIN_FAMILY, is_alike)
+    rewritten = (
+        _shortened(logged, _WITH_EXTENSION, "$1", 1, is_alike),
+        *(_shortened(logged, _IN_A_QUERY, path, MIN_FAMILY, pl.lit(True)) for path in _IN_A_PATH),
+    )
     lesser = pl.when(hits > pl.col("hits_short")).then("row_short").otherwise("row").alias("row")
     rows = (
         in_categories,
         _others_in_categories(logged, in_categories),
-        with_extension.select(lesser),
+        *(pairs.select(lesser) for pairs in rewritten),
     )
     return found(pl.concat(each.select("row") for each in rows), Evidence.VIEW.of())
 
@@ -118,9 +125,10 @@ def _others_in_categories(logged: Logged, known: pl.DataFrame) -> pl.DataFrame:
     return rows.filter(is_alike, ~pl.col("short").is_first_distinct())
 
 
-def _alike_when_shortened(logged: Logged, regex: str, short: str, fewest: int) -> pl.DataFrame:
-    """The URLs that have about the size of their short forms, if most of them do."""
-    is_alike = is_near(size, pl.col("size_short"), LIKE_THE_SHORTER) & logged.sizes_vary
+def _shortened(
+    logged: Logged, regex: str, short: str, fewest: int, is_alike: pl.Expr
+) -> pl.DataFrame:
+    """The URLs that are like their served short forms, if most of them are."""
     for rows in (logged.sample, logged.served):
         long = rows.lazy().filter(url.str.contains(regex)).collect()
         pairs = _with_shorter(long, url.str.replace(regex, short), logged)

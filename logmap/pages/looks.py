@@ -52,7 +52,7 @@ _WITH_ANOTHER = {
     # A second `?` puts a view's parameter inside the value that names the page.
     Look.FORM: f"={any_of(words.FORMS, words.EDITS)}(&|$)|[?].*[?]{any_of(words.VIEW_PARAMETERS)}=",
     Look.MANGLED: f"[?].*{any_of(words.INJECTIONS)}",
-    Look.FEED: f"={any_of(words.FEEDS)}(&|$)",
+    Look.FEED: f"={any_of(words.FEEDS)}(&|$)|[?&](rss|atom)=",
     Look.PRIVATE_FOLDER: "/(_?drafts|private|intranet)/",
     Look.DOCUMENT: r"^[^;?@]*\.(pdf|docx?|odt|pptx?|xlsx?|epub)$",
 }

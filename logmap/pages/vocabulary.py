@@ -200,7 +200,7 @@ PAGE_OF = "((page|pagina)[_-](de[_-])?)?"
 """What a form's name may begin with."""
 
 HELPING_SCRIPTS = _words(r"""
-    register subscribe \w*captcha\w* send[_-]?(e?mail|form)? mailer search\w+ \w*srch
+    register subscribe comment \w*captcha\w* send[_-]?(e?mail|form)? mailer search\w+ \w*srch
     header footer sidebar navbar
 """)
 """As a script's name: it takes a form, or makes a part of other pages."""

@@ -133,7 +133,7 @@ def test_case_is_one_spelling_only_on_iis(verdicts):
 
 
 VERDICTS = {
-    "asset": "/a.css /wiki/app.js /a.JS /a.png /a.woff2 /a.mp4 /a.tar.gz /feed/ /a.rss /a.py /a.json /readme.txt",
+    "asset": "/a.css /wiki/app.js /a.JS /a.png /a.woff2 /a.mp4 /a.tar.gz /feed/ /a.xcal /a.rss /a.py /a.json /readme.txt",
     "site_file": "/robots.txt /404.html /en/error.php /google0123456789abcdef.html /sitemap.xml",
     "private": """/admin/users/ /Admin /login.php /de/account/orders /en-gb/cart //admin/ /api/v1/x
         /%61dmin/ /admin%2Fusers /cart;jsessionid=1 /blog/wp-admin/ /xmlrpc.php /a/phpMyAdmin/

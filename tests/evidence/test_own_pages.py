@@ -314,7 +314,7 @@ def test_forms_and_what_they_lead_to_go_by_name_in_many_languages(verdicts):
         /loginadmin /student-login /dang-nhap.html /forgot-username /recover.php /esqueci-minha-senha
         /webapp/register /web/api/v1/news /area-do-cliente /members/ann/notifications/
         /thank-you/ /booking-confirmed /form/subscribe.php /lib/captcha.php
-        /header.php /common/inc/footer.html /news/undefined /src=%22/logo.png%22
+        /header.php /comment.php /common/inc/footer.html /news/undefined /src=%22/logo.png%22
     """.split()  # noqa: SIM905
     articles = "/social-login /forgotten-gardens /recovery /blog/thank-you/ /docs/header.html /research.php"
     found = verdicts(*SITE, *map(crawl, (*forms, *articles.split())))

@@ -38,6 +38,19 @@ def test_a_mirror_of_the_site_holds_no_page_of_its_own(verdicts, detour):
     assert listed(verdicts(*SITE, *mirrored)) == PAGES
 
 
+@pytest.mark.parametrize("folder", ["/story.php/", "/story/"])
+def test_a_name_in_a_query_is_a_second_address_of_that_name_in_the_path(verdicts, folder):
+    stories = [f"{folder}{topic}-care" for topic in TOPICS[:6]]
+    queries = [f"/story.php?name={topic}-care" for topic in TOPICS[:7]]
+    lines = [line for path in queries for line in (crawl(path), visit(path, 80, came_from="/oak"))]
+    assert listed(verdicts(*public_site(stories), *lines)) == {"/", *stories, queries[-1]}
+
+
+def test_a_lists_numbered_pages_are_not_its_numbered_items(verdicts):
+    pages = [path for n in range(2, 8) for path in (f"/news/{n}", f"/news.php?page={n}")]
+    assert listed(verdicts(*public_site(pages))) == {"/", *pages}
+
+
 def test_a_users_own_folder_is_no_mirror(verdicts):
     own = ["/~ann/papers", "/~ann/teaching", "/~ann/talks"]
     assert listed(verdicts(*SITE, *public_site(own), crawl("/~ann/oak"))) == {*PAGES, *own}
