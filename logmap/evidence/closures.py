@@ -2,9 +2,12 @@
 
 import polars as pl
 
+from logmap.evidence.areas import MIN_CLOSED_PAGES, in_areas_of
 from logmap.evidence.logged import (
+    NOTHING_FOUND,
     Logged,
     first,
+    found,
     hits,
     insiders,
     is_among,
@@ -16,7 +19,7 @@ from logmap.evidence.logged import (
 )
 from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
 from logmap.pages.answers import DAY
-from logmap.pages.evidence import MANY_VISITORS
+from logmap.pages.evidence import CLOSURES, MANY_VISITORS, Evidence, is_doubted, shows
 from logmap.series import rows_where
 from logmap.traffic.measures import latest_visitor
 
@@ -24,6 +27,8 @@ HITS_TO_A_STRAY_REFUSAL = 20
 HITS_TO_A_REFUSAL = 3
 MIN_TIME_CLOSED = DAY
 MAX_SHARE_REFUSING = 0.1
+MANY_CLOSED, MIN_SHARE_CLOSED = 10, 0.02
+"""So many show that an area has closed, even if most of its pages weren't asked for again."""
 
 since, until, refusals = pl.col("since"), pl.col("until"), pl.col("refusals")
 _hits_since = hits * ((last - since) / (last - first))
@@ -66,6 +71,33 @@ def has_closed(logged: Logged, rows: pl.DataFrame, can_tell: bool) -> pl.Expr:
                 closed = closed.filter(insider_was_last | ~_crawler_was_last(logged))
             is_closed |= is_among(closed["row"])
     return is_closed
+
+
+def judge_closed_areas(logged: Logged, served: pl.DataFrame) -> pl.DataFrame:
+    """The evidence against the rest of a folder or a script whose crawled pages have closed.
+
+    One that was last served to a stranger, after the first of them closed, shows that it is open.
+    """
+    denied = logged.refusals.filter(answered(*TURNED_AWAY, Answer.CHALLENGED))
+    denied = denied.group_by(url).agg(since=first.min())
+    is_denied = url.is_in(denied["url"].implode()) if len(denied) else pl.lit(False)
+    closed = (
+        rows_where(served, is_crawled & (is_denied | shows(*CLOSURES)))
+        .join(denied, "url", "left")
+        .filter((since > last) | shows(*CLOSURES))
+        .select("row", url, since.fill_null(last))
+    )
+    if len(closed) < MIN_CLOSED_PAGES:
+        return NOTHING_FOUND
+    pages = logged.pages.select("row", url)
+    rows = in_areas_of(closed, pages, MIN_SHARE_CLOSED, at_least=MIN_CLOSED_PAGES)
+    rows = served[rows["row"]].with_columns(rows["area"]).join(closed.drop("url"), "row", "left")
+    is_open, count = since.is_null() & ~is_doubted, since.count()
+    is_served_since = is_open & (last >= since.min()) & ~pl.col("insider_was_last")
+    is_shut = (count >= is_open.sum().clip(MIN_CLOSED_PAGES, MANY_CLOSED)) & ~is_served_since.any()
+    rows = rows.with_columns(count=count.over("area")).filter(is_open, is_shut.over("area"))
+    rows = rows.sort("count").unique("row", keep="last")
+    return found(rows, Evidence.CLOSED_TOGETHER.of(pl.col("count")))
 
 
 def _crawler_was_last(logged: Logged) -> pl.Expr:

@@ -9,6 +9,7 @@ import polars as pl
 
 from logmap.evidence.aliases import LONG_FORM, TAB, judge_long_forms, judge_second_paths, judge_tabs
 from logmap.evidence.catch_all import judge_shells, like_probes, unreferred
+from logmap.evidence.closures import judge_closed_areas
 from logmap.evidence.company import judge_lone_sightings, with_company
 from logmap.evidence.courtesy import COURTESY_PAGE, courtesy_pages, is_excused, vouch_for
 from logmap.evidence.endpoints import (
@@ -125,7 +126,9 @@ def weigh(
         ]
     )
     doubts = doubts.filter(~is_excused(courtesies)).unique("row", keep="first")
-    served = with_company(logged, _with_doubts(seen, doubts, logged.home), writes)
+    served = _with_doubts(seen, doubts, logged.home)
+    served = _with_doubts(served, judge_closed_areas(logged, served), logged.home)
+    served = with_company(logged, served, writes)
     served = _with_doubts(served, judge_strays(served, no_pages), logged.home)
     served = _with_doubts(served, judge_rarities(served, no_pages), logged.home)
     thin = pl.concat([judge_programs(served, logged.pages), judge_lone_sightings(logged, served)])

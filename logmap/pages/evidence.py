@@ -31,6 +31,7 @@ class Evidence(IntEnum):
     CLOSED_ITEM = auto()
     IN_COMPANY = auto()
     CLOSED_SINCE = auto()
+    CLOSED_TOGETHER = auto()
     RECEIPT = auto()
     BLANK = auto()
     BARE = auto()
@@ -59,7 +60,10 @@ class Evidence(IntEnum):
         return (self * _COUNTS + count.cast(pl.Int32).clip(0, _COUNTS - 1)).alias("evidence")
 
 
-CLOSURES = Evidence.CLOSED_SINCE, Evidence.BLANK, Evidence.BARE, Evidence.PASSWORD
+CLOSURES = (
+    *(Evidence.CLOSED_SINCE, Evidence.CLOSED_TOGETHER),
+    *(Evidence.BLANK, Evidence.BARE, Evidence.PASSWORD),
+)
 """The kinds that overrule a crawler's earlier visit."""
 FOR_INSIDERS = (
     Evidence.INSIDERS,
@@ -93,6 +97,7 @@ WORDS = {
     Evidence.CLOSED_ITEM: "seen by few, and has the number of a page that is for those who log in",
     Evidence.IN_COMPANY: "seen only by {visitors} whose other pages are withheld or uncrawled",
     Evidence.CLOSED_SINCE: "refused since it was public, and its last visitor may have logged in",
+    Evidence.CLOSED_TOGETHER: "beside {pages} that have closed, with no sign of a stranger since",
     Evidence.RECEIPT: "one of a numbered series that a form's senders see, as tickets are",
     Evidence.BLANK: "all but empty, except for visitors who logged in",
     Evidence.BARE: "answered with a bare template, as a refusal is, though some were served more",

@@ -76,7 +76,7 @@ _may_be_guarded = (
     _only_logs_know
     | pl.col("script_file")
     | (pl.col("denials") > 0)
-    | shows(Evidence.CLOSED_AREA, Evidence.CLOSED_SINCE)
+    | shows(Evidence.CLOSED_AREA, Evidence.CLOSED_SINCE, Evidence.CLOSED_TOGETHER)
     | looks_like(Look.PRIVATE_AREA)
 )
 """Being in the docroot doesn't make such a page public, since a server can guard any file."""

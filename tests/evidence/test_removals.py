@@ -1,8 +1,8 @@
-"""A folder or a script that was removed takes along the pages that nobody asked for again."""
+"""A folder or a script that was removed or closed takes along the pages that nobody asked for again."""
 
 import pytest
 
-from tests.support.traffic import DAY, crawl, listed, public_site
+from tests.support.traffic import DAY, STAFF, crawl, listed, login, public_site, visit
 
 STORIES = [f"/stories/tale-number-{n}" for n in range(60)]
 SITE = [*public_site(), *public_site(STORIES), *public_site(hours=8 * DAY)]
@@ -28,3 +28,22 @@ def test_a_removed_series_goes_whole(verdicts, status):
 def test_a_series_that_only_lost_some_pages_keeps_the_rest(verdicts, count, days, later):
     found = verdicts(*SITE, *lost(count, days), *later)
     assert listed(found) >= set(STORIES[count:])
+
+
+@pytest.mark.parametrize("status", [302, 401, 403])
+@pytest.mark.parametrize("by_members", [[], [login(), visit(STORIES[-1], STAFF, hours=7 * DAY)]])
+def test_a_series_that_was_put_behind_a_login_goes_whole(verdicts, status, by_members):
+    found = verdicts(*SITE, *lost(12, 5, status), *by_members)
+    assert {found[path] for path in STORIES[12:]} == {"insiders"}
+    assert listed(found) == listed(verdicts(*public_site()))
+
+
+def test_three_closed_pages_take_along_a_few_but_not_many(verdicts):
+    small = [*public_site(STORIES[:5]), *public_site(hours=8 * DAY)]
+    assert listed(verdicts(*small, *lost(3, 5, 302))).isdisjoint(STORIES)
+    assert listed(verdicts(*SITE, *lost(3, 5, 302))) >= set(STORIES[3:])
+
+
+def test_a_series_stays_open_if_a_stranger_is_served_it_since(verdicts):
+    found = verdicts(*SITE, *lost(12, 5, 302), visit(STORIES[-1], 900, hours=3 * DAY))
+    assert listed(found) >= set(STORIES[12:])
