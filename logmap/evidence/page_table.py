@@ -17,7 +17,7 @@ from logmap.traffic.measures import EVIDENCE
 from logmap.traffic.plan import Finding, Plan, Served, Table
 from logmap.urls.normal_form import normalise_text
 from logmap.urls.parts import url_of_row
-from logmap.urls.queries import NUMBERED_PAGES, SORTING_NAMES, classify_queries
+from logmap.urls.queries import SORTING_NAMES, as_logged, classify_queries
 from logmap.web.html import AGENT
 
 PAGES = "pages"
@@ -74,10 +74,9 @@ def page_plan(
         measures=("first", "last", *EVIDENCE),
         keys=("host", "scheme", "ignores_case", "answer", "query", "parameter"),
     )
-    as_logged = (*keep_query, *keep, *NUMBERED_PAGES, *SORTING_NAMES)
     return Plan(
         tables=(table, write_table(table), referrer_table(keep)),
-        query_values=tuple(dict.fromkeys(as_logged)),
+        query_values=as_logged((*keep_query, *learned, *SORTING_NAMES)),
         served=Served(PAGES, answered(*SERVED)),
         recipe={"keep_query": sorted(set(keep_query)), "no_bots": no_bots},
         findings={

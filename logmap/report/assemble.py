@@ -31,8 +31,7 @@ from logmap.report.site import own_hosts, warnings_about_site
 from logmap.report.tables import SERVED, URLS, keeping_queries
 from logmap.report.view import Counts, ReportFacts, View
 from logmap.traffic.plan import Finding, Plan, Served
-from logmap.urls.normal_form import normalise_text
-from logmap.urls.queries import NUMBERED_PAGES
+from logmap.urls.queries import as_logged
 
 _MODULES = changes, overview, content, problems, moves, audience, crawlers, places, audit, archive
 RECIPES = [
@@ -135,7 +134,7 @@ def profile_plan(
     causes = {"form": _FORM} | ({"parameters": Finding(learned, _LEARNED)} if learned else {})
     return Plan(
         tables=tuple(keeping_queries(swapped.get(each, each), keep) for each in tables),
-        query_values=tuple(dict.fromkeys((*keep, *map(normalise_text, keep), *NUMBERED_PAGES))),
+        query_values=as_logged(keep),
         served=Served(URLS.name, pl.col("outcome") == SERVED),
         recipe={"keep_query": sorted(set(keep_query))} | dict.fromkeys(causes),
         findings=causes,

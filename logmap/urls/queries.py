@@ -1,7 +1,8 @@
 """Sort query parameters into those that name a page, those that track, and the rest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -40,6 +41,12 @@ def _is_named(part: pl.Expr) -> pl.Expr:
 
 def _before_value(part: pl.Expr) -> pl.Expr:
     return part.str.replace(f"^{ROUTE_START}.*", ROUTE).str.replace("=.*", "")
+
+
+def as_logged(names: Iterable[str]) -> tuple[str, ...]:
+    """The ways that a log may spell these names and NUMBERED_PAGES. Browsers send `[` unescaped."""
+    spellings = (spell(name) for name in names for spell in (str, normalise_text, unquote))
+    return tuple(dict.fromkeys((*spellings, *NUMBERED_PAGES)))
 
 
 def classify_queries(queries: pl.Series, keep: Sequence[str], ignore_case: bool) -> pl.DataFrame:
