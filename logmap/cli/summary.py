@@ -196,6 +196,8 @@ def print_explanation(explanation: Explanation) -> None:
     page, others = explanation.page, explanation.other_spellings
     if page:
         lines += _verdict(page)
+    elif others:
+        lines.append("  No source has this spelling.")
     elif "?" in explanation.url:
         lines.append("  Not listed: no source has this URL, or its query was dropped.")
         lines.append("  Only parameters that name pages are kept. See --keep-query.")

@@ -135,7 +135,11 @@ def _page_parameters(rows: pl.DataFrame, platforms: Sequence[Platform]) -> set[s
         .agg(pl.first("path", "query"), *(MEASURES[each] for each in _MEASURED))
         .with_columns(size=smallest_size)
     )
-    uses = _uses(served.filter(has_page_name, _may_be_content(platforms), _is_followed(rows)))
+    is_from_a_form = (
+        url.str.contains(_BLANK_FIELD) & ~is_crawled & rows.select(is_crawled.any()).item()
+    )
+    pages = served.filter(has_page_name, _may_be_content(platforms), _is_followed(rows))
+    uses = _uses(pages.filter(~is_from_a_form.fill_null(False)))
     bases = served.select(base=url, base_size=size, base_largest=largest, base_requests=requests)
     uses = uses.join(bases, "base", "left")
     no_views = uses.filter(~name.str.contains(_VIEW))
@@ -154,6 +158,8 @@ _VIEW = f"(?i)^{any_of(words.VIEW_PARAMETERS)}$"
 _SORTS = "(?i)^(sort|order)"
 _HOLDS_AN_ADDRESS = "=https?(:|%3A)"
 """Such a request is a banner's, a counter's or a redirect's, whatever else it holds."""
+_BLANK_FIELD = r"=(\+|%20)*(&|$)"
+"""A form sends its empty fields too, and crawlers send no forms."""
 _is_in_use = has_seen(Seen.LINK | Seen.PERSON)
 
 

@@ -299,9 +299,9 @@ PRIVATE_PARAMETERS = _words(r"""
     .*(key|hash) (.*[_-])?(key|hash|pass|sig|o?auth)([_-].*)? user(name)? otp invite state ticket
     .*(redirect|return|referr?er|callback).* .*ur[il] ur[il].* next destination back goto continue
     ref refer _ _pjax .*(cache|random|debug|facet|filter).* ra?nd cb v ver version ts timestamp time
-    (add|remove|delete)([_-].*)? add(to)?(cart|basket|wishlist)
+    (add|remove|delete)([_-].*)? add(to)?(cart|basket|wishlist) .*(\[|%5B)[0-9]*(\]|%5D)
 """)
-"""Never learned: their values are typed, secret or noise, or they act."""
+"""Never learned: their values are typed, ticked, secret or noise, or they act."""
 
 _GAP = r"(%20|\+|/\*\*/)+"
 INJECTIONS = (

@@ -287,7 +287,7 @@ class LogSet:
             if log.has_repeats
         ):
             summary.notes.append(
-                f"Plesk logs a static file twice, so {repeats:,} of Apache's lines count as blank."
+                f"Plesk logs a static file twice, so {repeats:,} of Apache's lines are left out."
             )
         if no_bots and (
             log := next((it for it in counted if not it.format.has(Field.AGENT)), None)

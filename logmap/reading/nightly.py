@@ -73,10 +73,8 @@ def update(store: Store, task: Task, window_days: int) -> Night:
         kept = history.recount(last_pass.tally, catches_up=has_doubts or rows_stay)
         cause = f"The setting {' and '.join(settings_changed)} changed"
         cause = cause if settings_changed else findings[changed[0]].cause
-        notes.append(
-            f"{cause}, so the logs on disk were read again. "
-            f"Days kept as they were counted, since some of their logs are gone: {kept}."
-        )
+        gone = f" Days kept as they were counted, since some of their logs are gone: {kept}."
+        notes.append(f"{cause}, so the logs on disk were read again.{gone if kept else ''}")
     elif why := _why_catch_up(facts, window_days, has_doubts):
         last_pass = count_all()
         history.catch_up(last_pass.tally)

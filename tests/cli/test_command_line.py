@@ -39,6 +39,7 @@ def test_json_and_pages_agree(cli):
         ("/café.html", "Listed."),
         ("http://example.com/admin/#top", "private area. See --allow"),
         ("blog/index.html", f"The same page is {SITE}/blog/\n  Listed."),
+        ("/blog/index.php", "No source has this spelling.\nThe same page is"),
         ("/absent", "no source has this URL"),
     ],
 )

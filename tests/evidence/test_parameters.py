@@ -40,6 +40,12 @@ def test_the_parameters_that_it_comes_with_are_learned_too(verdicts):
     assert listed(verdicts(*public_site(paths))) == {"/", *paths}
 
 
+@pytest.mark.parametrize("query", ["tx_news[item]={}", "nr={}&rubrik="])
+def test_crawled_links_may_have_a_named_index_or_a_blank_value(verdicts, query):
+    paths = [f"/index.php?{query.format(n)}" for n in range(9)]
+    assert len(listed(verdicts(*public_site(paths)))) == 1 + len(paths)
+
+
 def test_keep_query_adds_to_them(verdicts):
     found = verdicts(*public_site(ARTICLES), visit("/?lang=de"), keep_query="lang")
     assert listed(found) == {"/", "/?lang=de", *ARTICLES}
@@ -56,6 +62,12 @@ def test_keep_query_adds_to_them(verdicts):
         ),
         pytest.param([crawl(f"/finder?was={topic}+care") for topic in TOPICS], id="a search"),
         pytest.param([crawl(f"/?q={topic}") for topic in TOPICS], id="a search by name"),
+        pytest.param([crawl(f"/compare?item[]={n}") for n in range(9)], id="ticked boxes"),
+        pytest.param([crawl(f"/compare?item%5B0%5D={n}") for n in range(9)], id="a list"),
+        pytest.param(
+            [visit(f"/cars?make={it}&year=", n, came_from="/oak") for n, it in enumerate(TOPICS)],
+            id="a form with a blank field",
+        ),
         pytest.param([crawl(f"/open?token={topic}") for topic in TOPICS], id="a secret"),
         pytest.param([visit(f"/?wahl={topic}", n) for n, topic in enumerate(TOPICS)], id="guesses"),
     ],
