@@ -31,6 +31,7 @@ STANDARD_ERRORS = 3
 MIN_SPREAD = 1.2
 MIN_SHARE_MIRRORED = 0.1
 LIKE_THE_SHORTER = 0.03
+LIKE_THE_LIST = 0.01
 
 FILE = rf"\.{any_of(words.SERVER_SCRIPTS, words.HTML, words.DOCUMENTS)}"
 _DETOUR = r"(/)(?:index|app|app_dev)\.php/|^(/)(?:web|public|index|~[^/]+)/"
@@ -43,9 +44,13 @@ _CATEGORIES = r"^((?:/[a-z]{2}(?:-[a-z]{2})?)?/[^/?]+)(?:/[^/?]{3,})+"
 _IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z]-[^/?]+/?)$"
 _ANY_IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z][^/?]*/?)$"
 _WITH_EXTENSION = rf"^([^?]*[^/])\.{any_of(words.SERVER_SCRIPTS, words.HTML)}$"
-_IN_A_QUERY = rf"^([^?]*)(\.{any_of(words.SERVER_SCRIPTS)})\?\w+=([^&/]*[A-Za-z][^&/]*)$"
-"""A name that a script takes. A number may be a page's in one form, and an item's in the other."""
+_SCRIPT = rf"(\.{any_of(words.SERVER_SCRIPTS)})"
+_NAME_IN_A_QUERY = rf"^([^?]*){_SCRIPT}\?\w+=([^&/]*[A-Za-z][^&/]*)$"
+_NUMBER_IN_A_QUERY = rf"^([^?]*?){_SCRIPT}?\?\w+=([0-9]+)$"
 _IN_A_PATH = "$1$2/$3", "$1/$3"
+_PAGING = any_of(words.PAGING)
+_FIRST_PAGES = tuple(f"(?i)([?&]){_PAGING}={n}&|[?&]{_PAGING}={n}$" for n in (0, 1))
+"""Some lists count from zero."""
 
 base, family = pl.col("base"), pl.col("family")
 
@@ -93,20 +98,31 @@ def judge_tabs(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def judge_second_paths(logged: Logged) -> pl.DataFrame:
-    """The evidence against `/shop/lamps/red-lamp` and `/about.php`, where shorter URLs are alike.
+    """The evidence against `/shop/lamps/red-lamp` and `/news?page=1`, if shorter URLs are alike.
 
-    Of `/about.php` and `/about`, or `/story.php?name=a` and `/story/a`, the busier stays.
+    Of `/about.php` and `/about`, or `/story.php?name=a` and `/story/a`, the busier form stays.
     """
-    is_alike = is_near(size, pl.col("size_short"), LIKE_THE_SHORTER) & logged.sizes_vary
+
+    def have_a_size_within(share: float, *sizes: str) -> pl.Expr:
+        are_near = (is_near(pl.col(it), pl.col(f"{it}_short"), share) for it in sizes)
+        return pl.any_horizontal(are_near) & logged.sizes_vary
+
+    is_alike = have_a_size_within(LIKE_THE_SHORTER, "size")
+    is_the_list = have_a_size_within(LIKE_THE_LIST, "size", "largest")
+    # A number may be a page's in one form, and an item's in the other.
+    is_the_item = have_a_size_within(NEARLY, "size", "largest")
     in_categories = _shortened(logged, _IN_CATEGORIES, "$1$2", MIN_FAMILY, is_alike)
     rewritten = (
         _shortened(logged, _WITH_EXTENSION, "$1", 1, is_alike),
-        *(_shortened(logged, _IN_A_QUERY, path, MIN_FAMILY, pl.lit(True)) for path in _IN_A_PATH),
+        *(_shortened(logged, _NAME_IN_A_QUERY, to, MIN_FAMILY, pl.lit(True)) for to in _IN_A_PATH),
+        *(_shortened(logged, _NUMBER_IN_A_QUERY, to, MIN_FAMILY, is_the_item) for to in _IN_A_PATH),
     )
-    lesser = pl.when(hits > pl.col("hits_short")).then("row_short").otherwise("row").alias("row")
+    is_busier = (hits.sum() > pl.sum("hits_short")).over(url.str.replace("[0-9]+$", ""))
+    lesser = pl.when(is_busier).then("row_short").otherwise("row").alias("row")
     rows = (
         in_categories,
         _others_in_categories(logged, in_categories),
+        *(_shortened(logged, first, "$1", 1, is_the_list) for first in _FIRST_PAGES),
         *(pairs.select(lesser) for pairs in rewritten),
     )
     return found(pl.concat(each.select("row") for each in rows), Evidence.VIEW.of())
@@ -139,10 +155,9 @@ def _shortened(
 
 def _with_shorter(rows: pl.DataFrame, short: pl.Expr, logged: Logged) -> pl.DataFrame:
     """The rows whose `short` URL was served too, with its `row_short`, `hits_short` and so on."""
-    rows = rows.select("row", hits, size, short)
-    return rows.join(
-        logged.among(rows["url"]).select(url, "row", hits, size), "url", suffix="_short"
-    )
+    facts = "row", hits, size, largest
+    rows = rows.select(*facts, short)
+    return rows.join(logged.among(rows["url"]).select(url, *facts), "url", suffix="_short")
 
 
 def other_scripts(rows: pl.DataFrame) -> pl.Series:

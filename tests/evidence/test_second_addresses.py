@@ -51,6 +51,28 @@ def test_a_lists_numbered_pages_are_not_its_numbered_items(verdicts):
     assert listed(verdicts(*public_site(pages))) == {"/", *pages}
 
 
+@pytest.mark.parametrize("query", ["/advert.php?no=", "/advert?no="])
+def test_a_number_in_a_query_is_a_second_address_if_the_path_has_its_size(verdicts, query):
+    adverts = [f"/advert/{n}" for n in range(6)]
+    copies = [crawl(f"{query}{n}", size=size_of(path) + 2) for n, path in enumerate(adverts)]
+    busy_copy = [copies[0]] * 9
+    found = verdicts(*public_site(adverts), *copies * 2, *busy_copy)
+    assert listed(found) == {"/", *adverts}
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("start", ["/news?", "/list.php?id=4&"])
+def test_a_lists_first_page_is_listed_once(verdicts, start, first):
+    whole, later = start[:-1], [f"{start}page={first + n}" for n in range(1, 5)]
+    again = [crawl(f"{start}page={first}", size=size_of(whole) + 7)] * 9
+    assert listed(verdicts(*public_site([whole, *later]), *again)) == {"/", whole, *later}
+
+
+def test_the_first_of_the_pages_that_a_number_names_is_not_the_front_page(verdicts):
+    pages = ["/site.php", *(f"/site.php?page={n}" for n in range(1, 6))]
+    assert listed(verdicts(*public_site(pages))) == {"/", *pages}
+
+
 def test_a_users_own_folder_is_no_mirror(verdicts):
     own = ["/~ann/papers", "/~ann/teaching", "/~ann/talks"]
     assert listed(verdicts(*SITE, *public_site(own), crawl("/~ann/oak"))) == {*PAGES, *own}
