@@ -123,7 +123,7 @@ def judge_second_paths(logged: Logged) -> pl.DataFrame:
         in_categories,
         _others_in_categories(logged, in_categories),
         *(_shortened(logged, first, "$1", 1, is_the_list) for first in _FIRST_PAGES),
-        *(pairs.select(lesser) for pairs in rewritten),
+        *(pairs.select(lesser) for pairs in rewritten if len(pairs)),
     )
     return found(pl.concat(each.select("row") for each in rows), Evidence.VIEW.of())
 
@@ -147,6 +147,8 @@ def _shortened(
     """The URLs that are like their served short forms, if most of them are."""
     for rows in (logged.sample, logged.served):
         long = rows.lazy().filter(url.str.contains(regex)).collect()
+        if len(long) < fewest:
+            return long.clear()
         pairs = _with_shorter(long, url.str.replace(regex, short), logged)
         if len(alike := pairs.filter(is_alike)) < max(fewest, MIN_SHARE_ALIKE * len(pairs)):
             return alike.clear()
