@@ -74,19 +74,51 @@ def has_closed(logged: Logged, rows: pl.DataFrame, can_tell: bool) -> pl.Expr:
 
 
 def judge_closed_areas(logged: Logged, served: pl.DataFrame) -> pl.DataFrame:
-    """The evidence against the rest of a folder or a script whose crawled pages have closed.
-
-    One that was last served to a stranger, after the first of them closed, shows that it is open.
-    """
+    """The evidence against the rest of a section whose front page or crawled pages have closed."""
     denied = logged.refusals.filter(answered(*TURNED_AWAY, Answer.CHALLENGED))
     denied = denied.group_by(url).agg(since=first.min())
     is_denied = url.is_in(denied["url"].implode()) if len(denied) else pl.lit(False)
     closed = (
-        rows_where(served, is_crawled & (is_denied | shows(*CLOSURES)))
+        rows_where(served, is_denied | shows(*CLOSURES))
         .join(denied, "url", "left")
         .filter((since > last) | shows(*CLOSURES))
-        .select("row", url, since.fill_null(last))
     )
+    fronts = closed.filter(since > first, is_crawled | shows(Evidence.CLOSED_SINCE))
+    crawled = closed.filter(is_crawled).select("row", url, since.fill_null(last))
+    doubts = _beside_closed(logged, served, crawled), _below_closed(logged, served, fronts)
+    return pl.concat(doubts).unique("row", keep="first")
+
+
+def _below_closed(logged: Logged, served: pl.DataFrame, fronts: pl.DataFrame) -> pl.DataFrame:
+    """The pages below one that has closed, unless a crawler or several strangers came since.
+
+    One stranger may be a member at a new address. Without logins, the front page has only moved.
+    """
+    fronts = fronts.filter(url != logged.home, ~url.str.contains("?", literal=True))
+    if fronts.is_empty() or not served["has_insiders"].any():
+        return NOTHING_FOUND
+    fronts = fronts.group_by(folder=url.str.strip_suffix("/") + "/").agg(
+        since.min(), was_crawled=is_crawled.any()
+    )
+    folder, folders = pl.col("folder"), pl.lit(fronts["folder"]).implode()
+    below = served[rows_where(logged.pages, url.str.contains_any(folders))["row"]]
+    below = below.with_columns(folder=url.str.extract_many(folders, overlapping=True))
+    below = below.explode("folder").filter(url.str.starts_with(folder), url != folder, ~is_doubted)
+    is_since = (last >= since) & ~pl.col("insider_was_last")
+    is_open = (is_since & _crawler_was_last(logged)).any()
+    is_open |= latest_visitor.filter(is_since).n_unique() > 1
+    # Anyone can provoke a refusal, so strangers get a day to show that the rest is open.
+    is_due = since + MIN_TIME_CLOSED <= served["last"].max()
+    is_due |= pl.col("was_crawled") & ~is_crawled
+    rows = below.join(fronts, "folder").filter(~is_open.over(folder), is_due)
+    return found(rows, Evidence.BELOW_CLOSED.of())
+
+
+def _beside_closed(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:
+    """The rest of a folder or a script that has several of the `closed` pages.
+
+    One that was last served to a stranger, after the first of them closed, shows that it is open.
+    """
     if len(closed) < MIN_CLOSED_PAGES:
         return NOTHING_FOUND
     pages = logged.pages.select("row", url)

@@ -32,6 +32,7 @@ class Evidence(IntEnum):
     IN_COMPANY = auto()
     CLOSED_SINCE = auto()
     CLOSED_TOGETHER = auto()
+    BELOW_CLOSED = auto()
     RECEIPT = auto()
     BLANK = auto()
     BARE = auto()
@@ -61,7 +62,7 @@ class Evidence(IntEnum):
 
 
 CLOSURES = (
-    *(Evidence.CLOSED_SINCE, Evidence.CLOSED_TOGETHER),
+    *(Evidence.CLOSED_SINCE, Evidence.CLOSED_TOGETHER, Evidence.BELOW_CLOSED),
     *(Evidence.BLANK, Evidence.BARE, Evidence.PASSWORD),
 )
 """The kinds that overrule a crawler's earlier visit."""
@@ -98,6 +99,7 @@ WORDS = {
     Evidence.IN_COMPANY: "seen only by {visitors} whose other pages are withheld or uncrawled",
     Evidence.CLOSED_SINCE: "refused since it was public, and its last visitor may have logged in",
     Evidence.CLOSED_TOGETHER: "beside {pages} that have closed, with no sign of a stranger since",
+    Evidence.BELOW_CLOSED: "below a page that has closed, with hardly a stranger there since",
     Evidence.RECEIPT: "one of a numbered series that a form's senders see, as tickets are",
     Evidence.BLANK: "all but empty, except for visitors who logged in",
     Evidence.BARE: "answered with a bare template, as a refusal is, though some were served more",

@@ -47,3 +47,38 @@ def test_three_closed_pages_take_along_a_few_but_not_many(verdicts):
 def test_a_series_stays_open_if_a_stranger_is_served_it_since(verdicts):
     found = verdicts(*SITE, *lost(12, 5, 302), visit(STORIES[-1], 900, hours=3 * DAY))
     assert listed(found) >= set(STORIES[12:])
+
+
+THREADS = [f"/forum/swaps/topic/offer-number-{n}/" for n in range(6)]
+OTHERS = ["/forum/tips/", "/forum/swapshop/", "/old/forum/swaps/notes"]
+FORUM = [*public_site(["/forum/swaps/", *THREADS, *OTHERS]), *public_site(hours=8 * DAY)]
+CLOSING = [crawl("/forum/swaps/", 302, hours=day * DAY) for day in (2, 3)]
+BY_A_MEMBER = [login(), visit("/forum/swaps/", STAFF, hours=4 * DAY)]
+
+
+@pytest.mark.parametrize("later", [[], [visit(THREADS[0], 900, hours=5 * DAY)]])
+def test_the_pages_below_a_closed_one_go_with_it(verdicts, later):
+    found = verdicts(*FORUM, *CLOSING, *BY_A_MEMBER, *later)
+    assert listed(found) == {*listed(verdicts(*public_site())), *OTHERS}
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        [],
+        [*BY_A_MEMBER, crawl(THREADS[0], hours=5 * DAY), crawl("/robots.txt")],
+        [*BY_A_MEMBER, *(visit(THREADS[n], 900 + n, hours=5 * DAY) for n in range(2))],
+    ],
+    ids=["no logins", "a crawler", "two strangers"],
+)
+def test_the_pages_below_a_closed_one_may_stay_open(verdicts, later):
+    assert listed(verdicts(*FORUM, *CLOSING, *later)) >= set(THREADS)
+
+
+def test_a_fresh_refusal_takes_along_only_what_crawlers_never_found(verdicts):
+    refusal = visit("/forum/swaps/", 900, 403, hours=8 * DAY - 1)
+    uncrawled = [visit("/forum/swaps/topic/new-offer/", 910 + n) for n in range(8)]
+    by_a_member = [login(), visit("/forum/swaps/", STAFF, hours=8 * DAY)]
+    found = verdicts(*FORUM, *uncrawled, refusal, *by_a_member)
+    assert listed(found) >= set(THREADS)
+    assert found["/forum/swaps/topic/new-offer/"] == "insiders"
