@@ -51,6 +51,7 @@ _IN_A_PATH = "$1$2/$3", "$1/$3"
 _PAGING = any_of(words.PAGING)
 _FIRST_PAGES = tuple(f"(?i)([?&]){_PAGING}={n}&|[?&]{_PAGING}={n}$" for n in (0, 1))
 """Some lists count from zero."""
+_FIRST_IN_A_PATH = "(/)(?:page/)?1/$|/(?:page/)?1$"
 
 base, family = pl.col("base"), pl.col("family")
 
@@ -123,6 +124,7 @@ def judge_second_paths(logged: Logged) -> pl.DataFrame:
         in_categories,
         _others_in_categories(logged, in_categories),
         *(_shortened(logged, first, "$1", 1, is_the_list) for first in _FIRST_PAGES),
+        _shortened(logged, _FIRST_IN_A_PATH, "$1", MIN_FAMILY, is_the_list),
         *(pairs.select(lesser) for pairs in rewritten if len(pairs)),
     )
     return found(pl.concat(each.select("row") for each in rows), Evidence.VIEW.of())

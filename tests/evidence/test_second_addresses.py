@@ -68,6 +68,14 @@ def test_a_lists_first_page_is_listed_once(verdicts, start, first):
     assert listed(verdicts(*public_site([whole, *later]), *again)) == {"/", whole, *later}
 
 
+@pytest.mark.parametrize(("end", "first"), [("/", "1/"), ("", "/1"), ("", "/page/1")])
+def test_a_first_page_in_the_path_is_listed_once_but_a_first_item_stays(verdicts, end, first):
+    lists = [f"/index.php/tag/{topic}{end}" for topic in TOPICS[:4]]
+    again = [crawl(path + first, size=size_of(path)) for path in lists] * 2
+    items = [f"/index.php/album{end}", f"/index.php/album/1{end}"]
+    assert listed(verdicts(*public_site([*lists, *items]), *again)) == {"/", *lists, *items}
+
+
 def test_the_first_of_the_pages_that_a_number_names_is_not_the_front_page(verdicts):
     pages = ["/site.php", *(f"/site.php?page={n}" for n in range(1, 6))]
     assert listed(verdicts(*public_site(pages))) == {"/", *pages}
