@@ -2,6 +2,7 @@
 
 import mmap
 import secrets
+import sys
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -49,7 +50,7 @@ def grown(array: Array, size: int, used: int | None = None) -> Array:
 def _zeros(size: int) -> mmap.mmap:
     """Fresh pages. NumPy's zeros may be memory that was used before, and is then cleared whole."""
     pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    if size > _SMALL_PAGES_BYTES and hasattr(mmap, "MADV_HUGEPAGE"):
+    if sys.platform == "linux" and size > _SMALL_PAGES_BYTES:
         with suppress(OSError):
             pages.madvise(mmap.MADV_HUGEPAGE, _SMALL_PAGES_BYTES)
     return pages
