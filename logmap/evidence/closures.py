@@ -20,6 +20,7 @@ from logmap.evidence.logged import (
 from logmap.evidence.page_table import TURNED_AWAY, Answer, answered
 from logmap.pages.answers import DAY
 from logmap.pages.evidence import CLOSURES, MANY_VISITORS, Evidence, is_doubted, shows
+from logmap.pages.spelling import page_keys
 from logmap.series import rows_where
 from logmap.traffic.measures import latest_visitor
 
@@ -31,6 +32,8 @@ MANY_CLOSED, MIN_SHARE_CLOSED = 10, 0.02
 """So many show that an area has closed, even if most of its pages weren't asked for again."""
 
 since, until, refusals = pl.col("since"), pl.col("until"), pl.col("refusals")
+folder = pl.col("folder")
+_a_stranger_came_since = (last >= since.min()) & ~pl.col("insider_was_last")
 _hits_since = hits * ((last - since) / (last - first))
 _is_stray = (_hits_since > HITS_TO_A_STRAY_REFUSAL * refusals) & (strangers > insiders)
 _still_refuses = (
@@ -75,42 +78,58 @@ def has_closed(logged: Logged, rows: pl.DataFrame, can_tell: bool) -> pl.Expr:
 
 def judge_closed_areas(logged: Logged, served: pl.DataFrame) -> pl.DataFrame:
     """The evidence against the rest of a section whose front page or crawled pages have closed."""
-    denied = logged.refusals.filter(answered(*TURNED_AWAY, Answer.CHALLENGED))
-    denied = denied.group_by(url).agg(since=first.min())
+    denied = _first_refusals(logged, *TURNED_AWAY, Answer.CHALLENGED)
     is_denied = url.is_in(denied["url"].implode()) if len(denied) else pl.lit(False)
     closed = (
         rows_where(served, is_denied | shows(*CLOSURES))
         .join(denied, "url", "left")
         .filter((since > last) | shows(*CLOSURES))
     )
-    fronts = closed.filter(since > first, is_crawled | shows(Evidence.CLOSED_SINCE))
     crawled = closed.filter(is_crawled).select("row", url, since.fill_null(last))
-    doubts = _beside_closed(logged, served, crawled), _below_closed(logged, served, fronts)
+    doubts = _beside_closed(logged, served, crawled), _below_closed(logged, served, closed)
     return pl.concat(doubts).unique("row", keep="first")
 
 
-def _below_closed(logged: Logged, served: pl.DataFrame, fronts: pl.DataFrame) -> pl.DataFrame:
-    """The pages below one that has closed, unless a crawler or several strangers came since.
+def _first_refusals(logged: Logged, *answers: Answer) -> pl.DataFrame:
+    return logged.refusals.filter(answered(*answers)).group_by(url).agg(since=first.min())
 
-    One stranger may be a member at a new address. Without logins, the front page has only moved.
-    """
-    fronts = fronts.filter(url != logged.home, ~url.str.contains("?", literal=True))
-    if fronts.is_empty() or not served["has_insiders"].any():
-        return NOTHING_FOUND
-    fronts = fronts.group_by(folder=url.str.strip_suffix("/") + "/").agg(
-        since.min(), was_crawled=is_crawled.any()
+
+def _closed_folders(logged: Logged, closed: pl.DataFrame) -> pl.DataFrame:
+    """The `folder` below each page that was public and then refused, and `since` when."""
+    # A 404 closes a page only if insiders are still served it.
+    closed = closed.join(_first_refusals(logged, Answer.MISSING), "url", "left", suffix="_missing")
+    has_refused = shows(Evidence.CLOSED_SINCE)
+    closed = closed.with_columns(since.fill_null(pl.when(has_refused).then("since_missing")))
+    closed = closed.filter(since > first, is_crawled | has_refused)
+    closed = closed.with_columns(folder=page_keys(closed["url"], ignore_case=False) + "/")
+    closed = closed.filter(folder != logged.home, ~url.str.contains("?", literal=True))
+    # A stray refusal may have come while strangers were still served it.
+    closing = pl.max_horizontal(since, pl.when(~pl.col("insider_was_last")).then(last))
+    return closed.group_by(folder).agg(
+        closing.min(), first_refusal=since.min(), was_crawled=is_crawled.any()
     )
-    folder, folders = pl.col("folder"), pl.lit(fronts["folder"]).implode()
+
+
+def _below_closed(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -> pl.DataFrame:
+    """The pages below a `closed` one, unless a crawler or two strangers last saw some of them.
+
+    One stranger may be a member at a new address. Without logins, the upper page has only moved.
+    """
+    if closed.is_empty() or not served["has_insiders"].any():
+        return NOTHING_FOUND
+    fronts = _closed_folders(logged, closed)
+    if fronts.is_empty():
+        return NOTHING_FOUND
+    folders = pl.lit(fronts["folder"]).implode()
     below = served[rows_where(logged.pages, url.str.contains_any(folders))["row"]]
     below = below.with_columns(folder=url.str.extract_many(folders, overlapping=True))
     below = below.explode("folder").filter(url.str.starts_with(folder), url != folder, ~is_doubted)
-    is_since = (last >= since) & ~pl.col("insider_was_last")
-    is_open = (is_since & _crawler_was_last(logged)).any()
-    is_open |= latest_visitor.filter(is_since).n_unique() > 1
+    has_reopened = (_a_stranger_came_since & _crawler_was_last(logged)).any()
+    has_reopened |= latest_visitor.filter(_a_stranger_came_since).n_unique() > 1
     # Anyone can provoke a refusal, so strangers get a day to show that the rest is open.
-    is_due = since + MIN_TIME_CLOSED <= served["last"].max()
-    is_due |= pl.col("was_crawled") & ~is_crawled
-    rows = below.join(fronts, "folder").filter(~is_open.over(folder), is_due)
+    has_waited = pl.col("first_refusal") + MIN_TIME_CLOSED <= served["last"].max()
+    is_unfound = pl.col("was_crawled") & ~is_crawled
+    rows = below.join(fronts, "folder").filter(~has_reopened.over(folder), has_waited | is_unfound)
     return found(rows, Evidence.BELOW_CLOSED.of())
 
 
@@ -125,7 +144,7 @@ def _beside_closed(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) -
     rows = in_areas_of(closed, pages, MIN_SHARE_CLOSED, at_least=MIN_CLOSED_PAGES)
     rows = served[rows["row"]].with_columns(rows["area"]).join(closed.drop("url"), "row", "left")
     is_open, count = since.is_null() & ~is_doubted, since.count()
-    is_served_since = is_open & (last >= since.min()) & ~pl.col("insider_was_last")
+    is_served_since = is_open & _a_stranger_came_since
     is_shut = (count >= is_open.sum().clip(MIN_CLOSED_PAGES, MANY_CLOSED)) & ~is_served_since.any()
     rows = rows.with_columns(count=count.over("area")).filter(is_open, is_shut.over("area"))
     rows = rows.sort("count").unique("row", keep="last")

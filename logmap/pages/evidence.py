@@ -99,7 +99,7 @@ WORDS = {
     Evidence.IN_COMPANY: "seen only by {visitors} whose other pages are withheld or uncrawled",
     Evidence.CLOSED_SINCE: "refused since it was public, and its last visitor may have logged in",
     Evidence.CLOSED_TOGETHER: "beside {pages} that have closed, with no sign of a stranger since",
-    Evidence.BELOW_CLOSED: "below a page that has closed, with hardly a stranger there since",
+    Evidence.BELOW_CLOSED: "below a page that has closed, in a section not known to be open since",
     Evidence.RECEIPT: "one of a numbered series that a form's senders see, as tickets are",
     Evidence.BLANK: "all but empty, except for visitors who logged in",
     Evidence.BARE: "answered with a bare template, as a refusal is, though some were served more",

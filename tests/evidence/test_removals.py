@@ -82,3 +82,32 @@ def test_a_fresh_refusal_takes_along_only_what_crawlers_never_found(verdicts):
     found = verdicts(*FORUM, *uncrawled, refusal, *by_a_member)
     assert listed(found) >= set(THREADS)
     assert found["/forum/swaps/topic/new-offer/"] == "insiders"
+
+
+@pytest.mark.parametrize("status", [302, 403, 404])
+@pytest.mark.parametrize("front", ["/forum/swaps", "/forum/swaps/", "/forum/swaps/index.php"])
+def test_however_the_upper_page_is_spelled_or_refuses(verdicts, front, status):
+    site = [*public_site([front, *THREADS]), *public_site(hours=8 * DAY)]
+    closing = [crawl(front, status, hours=day * DAY) for day in (2, 3)]
+    found = verdicts(*site, *closing, login(), visit(front, STAFF, hours=4 * DAY))
+    assert listed(found) == listed(verdicts(*public_site()))
+
+
+def test_a_deleted_upper_page_takes_nothing_along(verdicts):
+    deleted = [crawl("/forum/swaps/", 404, hours=day * DAY) for day in (2, 3)]
+    assert listed(verdicts(*FORUM, *deleted, login(), visit("/oak", STAFF))) >= set(THREADS)
+
+
+def test_visits_after_a_stray_refusal_do_not_outweigh_a_later_closure(verdicts):
+    stray = visit("/forum/swaps/", 900, 302, hours=1)
+    still_open = [*public_site(THREADS, hours=20), visit("/forum/swaps/", 901, hours=21)]
+    closing = [visit("/forum/swaps/", 910 + day, 302, hours=day * DAY) for day in range(2, 8)]
+    found = verdicts(*FORUM, stray, *still_open, *closing, login(), visit("/oak", STAFF))
+    assert not listed(found) & set(THREADS)
+
+
+def test_a_member_at_a_new_address_does_not_start_the_wait_again(verdicts):
+    closing = [visit("/forum/swaps/", 910 + day, 302, hours=day * DAY) for day in range(2, 8)]
+    roaming = visit("/forum/swaps/", 950, hours=8 * DAY - 1)
+    found = verdicts(*FORUM, *closing, roaming, login(), visit("/oak", STAFF))
+    assert not listed(found) & set(THREADS)
