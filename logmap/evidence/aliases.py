@@ -5,14 +5,17 @@ import polars as pl
 from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
+    first,
     found,
     hits,
     is_among,
     is_near,
     largest,
+    last,
     size,
     url,
 )
+from logmap.evidence.removals import without_retired_hits, without_succeeded
 from logmap.pages import vocabulary as words
 from logmap.pages.evidence import Evidence
 from logmap.pages.spelling import page_keys
@@ -49,7 +52,7 @@ _NAME_IN_A_QUERY = rf"^([^?]*){_SCRIPT}\?\w+=([^&/]*[A-Za-z][^&/]*)$"
 _NUMBER_IN_A_QUERY = rf"^([^?]*?){_SCRIPT}?\?\w+=([0-9]+)$"
 _IN_A_PATH = "$1$2/$3", "$1/$3"
 _PAGING = any_of(words.PAGING)
-_FIRST_PAGES = tuple(f"(?i)([?&]){_PAGING}={n}&|[?&]{_PAGING}={n}$" for n in (0, 1))
+_FIRST_IN_A_QUERY = tuple(f"(?i)([?&]){_PAGING}={n}&|[?&]{_PAGING}={n}$" for n in (0, 1))
 """Some lists count from zero."""
 _FIRST_IN_A_PATH = "(/)(?:page/)?1/$|/(?:page/)?1$"
 
@@ -118,16 +121,32 @@ def judge_second_paths(logged: Logged) -> pl.DataFrame:
         *(_shortened(logged, _NAME_IN_A_QUERY, to, MIN_FAMILY, pl.lit(True)) for to in _IN_A_PATH),
         *(_shortened(logged, _NUMBER_IN_A_QUERY, to, MIN_FAMILY, is_the_item) for to in _IN_A_PATH),
     )
-    is_busier = (hits.sum() > pl.sum("hits_short")).over(url.str.replace("[0-9]+$", ""))
-    lesser = pl.when(is_busier).then("row_short").otherwise("row").alias("row")
+    first_pages = pl.concat(
+        _shortened(logged, it, "$1", 1, is_the_list) for it in _FIRST_IN_A_QUERY
+    )
+    in_paths = _shortened(logged, _FIRST_IN_A_PATH, "$1", MIN_FAMILY, is_the_list)
+    has_company = pl.len().over(url.str.replace("[^/]+/?$", "")) >= MIN_FAMILY
     rows = (
         in_categories,
         _others_in_categories(logged, in_categories),
-        *(_shortened(logged, first, "$1", 1, is_the_list) for first in _FIRST_PAGES),
-        _shortened(logged, _FIRST_IN_A_PATH, "$1", MIN_FAMILY, is_the_list),
-        *(pairs.select(lesser) for pairs in rewritten if len(pairs)),
+        first_pages.unique("row_short", keep="first"),
+        in_paths.filter(has_company | is_the_item),
+        _lesser_forms(logged, pl.concat(rewritten)),
     )
     return found(pl.concat(each.select("row") for each in rows), Evidence.VIEW.of())
+
+
+def _lesser_forms(logged: Logged, pairs: pl.DataFrame) -> pl.DataFrame:
+    """The `row` of all but the busiest form of each page that is still in use."""
+    if pairs.is_empty():
+        return pairs
+    pairs = pairs.unique(["row", "row_short"]).with_columns(url="long", last="last_long")
+    pairs = without_retired_hits(logged, pairs.with_columns(family=url.str.replace("=.*", "")))
+    # Numbered pages are compared all together, so that they keep one form.
+    lead = (hits.cast(pl.Int64) - pl.col("hits_short")).sum().over(url.str.replace("[0-9]+$", ""))
+    pairs = pairs.with_columns(lead=lead).sort(-pl.col("lead"), url)
+    long_wins = (pl.col("lead") > 0) & pl.col("row_short").is_first_distinct()
+    return pairs.select(row=pl.when(long_wins).then("row_short").otherwise("row"))
 
 
 def _others_in_categories(logged: Logged, known: pl.DataFrame) -> pl.DataFrame:
@@ -150,7 +169,7 @@ def _shortened(
     for rows in (logged.sample, logged.served):
         long = rows.lazy().filter(url.str.contains(regex)).collect()
         if len(long) < fewest:
-            return long.clear()
+            return _with_shorter(long.clear(), url, logged)
         pairs = _with_shorter(long, url.str.replace(regex, short), logged)
         if len(alike := pairs.filter(is_alike)) < max(fewest, MIN_SHARE_ALIKE * len(pairs)):
             return alike.clear()
@@ -158,10 +177,14 @@ def _shortened(
 
 
 def _with_shorter(rows: pl.DataFrame, short: pl.Expr, logged: Logged) -> pl.DataFrame:
-    """The rows whose `short` URL was served too, with its `row_short`, `hits_short` and so on."""
+    """The rows whose `short` URL was served too, with its `row_short`, `hits_short` and so on.
+
+    That becomes their `url`, with its `last` hit, and their own is `long`.
+    """
     facts = "row", hits, size, largest
-    rows = rows.select(*facts, short)
-    return rows.join(logged.among(rows["url"]).select(url, *facts), "url", suffix="_short")
+    rows = rows.select(*facts, first, short, long=url, last_long=last)
+    shorter = logged.among(rows["url"]).select(url, last, *facts)
+    return without_succeeded(logged, rows.join(shorter, "url", suffix="_short"), first)
 
 
 def other_scripts(rows: pl.DataFrame) -> pl.Series:

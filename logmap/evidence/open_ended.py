@@ -21,6 +21,7 @@ from logmap.evidence.coverage import A_CROWD
 from logmap.evidence.logged import (
     NOTHING_FOUND,
     Logged,
+    first,
     found,
     hits,
     is_among,
@@ -34,6 +35,7 @@ from logmap.evidence.logged import (
     visitor_count,
 )
 from logmap.evidence.page_table import Answer, answered
+from logmap.evidence.removals import without_retired_hits, without_succeeded
 from logmap.pages import vocabulary as words
 from logmap.pages.evidence import Evidence
 from logmap.pages.spelling import page_keys
@@ -139,8 +141,9 @@ def judge_open_ended(
         | ~is_recorded
         | is_linked & (is_crawled | (visitor_count >= A_CROWD))
     )
+    current = without_retired_hits(logged, rows)
     views = pl.concat(
-        test(rows)
+        test(current)
         for test in (other_scripts, other_parameters, added_parameters, added_options, tools)
     )
     evidence = pl.coalesce(
@@ -202,6 +205,7 @@ def judge_letter_case(logged: Logged, rows: pl.DataFrame) -> pl.DataFrame:
     lower = url.str.to_lowercase()
     plain = logged.among(normalise_escapes(rows.select(lower).to_series()))
     spellings = pl.concat([rows, plain]).unique("row").filter(pl.len().over(lower) > 1)
+    spellings = without_succeeded(logged, spellings, first.max().over(lower))
     spellings = spellings.sort(-hits, url, descending=[False, True])
     first_size, first_largest = size.first().over(lower), largest.first().over(lower)
     is_copy = is_near(size, first_size, LIKE_ITS_BASE) | is_near(size, first_largest, LIKE_ITS_BASE)

@@ -1,8 +1,10 @@
 """A page is listed once, however many addresses the site's software gives it."""
 
+from itertools import permutations
+
 import pytest
 
-from tests.support.traffic import TOPICS, crawl, listed, public_site, size_of, visit
+from tests.support.traffic import DAY, TOPICS, crawl, listed, public_site, size_of, visit
 
 SITE = public_site()
 PAGES = {"/", *(f"/{topic}" for topic in TOPICS)}
@@ -74,6 +76,68 @@ def test_a_first_page_in_the_path_is_listed_once_but_a_first_item_stays(verdicts
     again = [crawl(path + first, size=size_of(path)) for path in lists] * 2
     items = [f"/index.php/album{end}", f"/index.php/album/1{end}"]
     assert listed(verdicts(*public_site([*lists, *items]), *again)) == {"/", *lists, *items}
+
+
+def test_a_list_that_counts_from_zero_has_one_first_page(verdicts):
+    sizes = {f"/news?page={n}": size_of("/news") + gap for n, gap in enumerate((0, 40, 900, 3000))}
+    lines = [visit(it, n, size=sizes[it], came_from="/news") for it in sizes for n in range(3)]
+    found = verdicts(*public_site(["/news"]), *lines)
+    assert listed(found) == {"/", "/news", *sizes} - {"/news?page=0"}
+
+
+def test_a_first_chapter_is_not_judged_by_the_lists_of_another_folder(verdicts):
+    lists = [f"/tag/{topic}/" for topic in TOPICS[:4]]
+    again = [crawl(f"{path}1/", size=size_of(path)) for path in lists]
+    chapter = crawl("/book/1/", size=size_of("/book/") * 1007 // 1000)
+    found = verdicts(*public_site([*lists, "/book/"]), *again, chapter, chapter)
+    assert listed(found) == {"/", *lists, "/book/", "/book/1/"}
+
+
+@pytest.mark.parametrize("counts", list(permutations([2, 3, 5])))
+def test_the_busiest_of_three_forms_stays(verdicts, counts):
+    forms = dict(zip(counts, ["/advert/", "/advert?no=", "/advert.php?no="], strict=True))
+    lines = [
+        visit(f"{form}{n}", 10 * n + reader, size=size_of(f"/{n}"), came_from="/oak")
+        for count, form in forms.items()
+        for n in range(6)
+        for reader in range(count)
+    ]
+    assert listed(verdicts(*SITE, *lines)) == {*PAGES, *(f"{forms[5]}{n}" for n in range(6))}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ("/advert.php?no={n}", "/advert/{n}", 301),
+        ("/advert.php?no={n}", "/advert/{n}", 404),
+        ("/story.php?name=on-{topic}", "/story/on-{topic}", 301),
+        ("/on-{topic}.php", "/on-{topic}", 301),
+        ("/on-{topic}", "/on-{topic}.html", 301),
+        ("/on-{topic}", "/index.php/on-{topic}", 301),
+        ("/on-{topic}", "/web/on-{topic}", 301),
+        ("/On-{topic}", "/on-{topic}", 301),
+        ("/on-{topic}", "/On-{topic}", 301),
+        ("/shop/{topic}-lamp", "/shop/lamps/{topic}-lamp", 301),
+        ("/story/on-{topic}", "/story.php?name=on-{topic}", 301),
+        ("/old.php?tid={n}", "/new.php?tid={n}", 301),
+        ("/shop.php?item={n}", "/shop.php?product={n}", 301),
+    ],
+)
+def test_a_new_address_is_no_copy_of_a_busier_one_that_is_retired(verdicts, old, new, status):
+    lines, current = [], set()
+    for n, topic in enumerate(TOPICS[:8]):
+        before, after = (form.format(n=n, topic=topic) for form in (old, new))
+        size = 9000 + 1300 * n
+        lines += [crawl(before, size=size)] * 9 + [crawl(after, size=size, hours=2 * DAY)] * 2
+        lines += [crawl(before, status, hours=day * DAY) for day in (2, 3)]
+        current.add(after)
+    assert listed(verdicts(*SITE, *public_site(hours=3 * DAY), *lines)) == PAGES | current
+
+
+def test_an_old_copy_does_not_succeed_a_page_that_has_moved(verdicts):
+    copy = [crawl("/web/oak", size=size_of("/oak"), hours=day * DAY) for day in (0, 3)]
+    moves = [crawl("/oak", 301, hours=day * DAY) for day in (1, 2)]
+    assert listed(verdicts(*SITE, *copy, *moves)) == PAGES - {"/oak"}
 
 
 def test_the_first_of_the_pages_that_a_number_names_is_not_the_front_page(verdicts):
