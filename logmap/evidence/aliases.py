@@ -43,6 +43,7 @@ LONG_FORM = rf"{_DETOUR}|(?:[.,:)']|%2[02]|%5D)+$|(/)page/1/$"
 """That, punctuation from around a link, or the number of a list's first page."""
 TAB = rf"/(?:(?:_|\+|@@)[a-z][^/?]*|{any_of(words.TABS)}/?$)"
 """A segment of the software's own, as in `/page/_history/`, `/+history/page` or `/page/raw`."""
+_LAST_SEGMENT = "[^/]+/?$"
 _CATEGORIES = r"^((?:/[a-z]{2}(?:-[a-z]{2})?)?/[^/?]+)(?:/[^/?]{3,})+"
 _IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z]-[^/?]+/?)$"
 _ANY_IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z][^/?]*/?)$"
@@ -125,7 +126,7 @@ def judge_second_paths(logged: Logged) -> pl.DataFrame:
         _shortened(logged, it, "$1", 1, is_the_list) for it in _FIRST_IN_A_QUERY
     )
     in_paths = _shortened(logged, _FIRST_IN_A_PATH, "$1", MIN_FAMILY, is_the_list)
-    has_company = pl.len().over(url.str.replace("[^/]+/?$", "")) >= MIN_FAMILY
+    has_company = pl.len().over(url.str.replace(_LAST_SEGMENT, "")) >= MIN_FAMILY
     rows = (
         in_categories,
         _others_in_categories(logged, in_categories),
@@ -154,7 +155,7 @@ def _others_in_categories(logged: Logged, known: pl.DataFrame) -> pl.DataFrame:
     if known.is_empty():
         return known
     short = url.str.replace(_ANY_IN_CATEGORIES, "$1$2")
-    folder = pl.col("short").str.replace("[^/]+/?$", "")
+    folder = pl.col("short").str.replace(_LAST_SEGMENT, "")
     sections = known.select(short=url).select(folder.unique()).to_series()
     rows = logged.served.with_columns(short=short).filter(folder.is_in(sections.implode()))
     rows = rows.sort(url != pl.col("short"), -hits, url)

@@ -54,15 +54,12 @@ def has_closed(logged: Logged, rows: pl.DataFrame, can_tell: bool) -> pl.Expr:
     is_closed, insider_was_last = pl.lit(False), pl.col("insider_was_last") & can_tell
     crawled = rows.select((is_crawled & ~insider_was_last).sum()).item()
     for answers in ((Answer.MISSING,), TURNED_AWAY):
-        refusing = (
-            logged.refusals.filter(answered(*answers))
-            .group_by(url)
-            .agg(
-                since=first.min(),
-                until=last.max(),
-                refusals=pl.sum("requests"),
-                refused=visitor_count.max() if can_tell else pl.sum("requests"),
-            )
+        refusing = _refusing(
+            logged,
+            *answers,
+            until=last.max(),
+            refusals=pl.sum("requests"),
+            refused=visitor_count.max() if can_tell else pl.sum("requests"),
         )
         pages = rows_where(rows, url.is_in(refusing["url"].implode())).join(refusing, "url")
         pages = pages.filter(since > first)
@@ -78,7 +75,7 @@ def has_closed(logged: Logged, rows: pl.DataFrame, can_tell: bool) -> pl.Expr:
 
 def judge_closed_areas(logged: Logged, served: pl.DataFrame) -> pl.DataFrame:
     """The evidence against the rest of a section whose front page or crawled pages have closed."""
-    denied = _first_refusals(logged, *TURNED_AWAY, Answer.CHALLENGED)
+    denied = _refusing(logged, *TURNED_AWAY, Answer.CHALLENGED)
     is_denied = url.is_in(denied["url"].implode()) if len(denied) else pl.lit(False)
     closed = (
         rows_where(served, is_denied | shows(*CLOSURES))
@@ -90,14 +87,16 @@ def judge_closed_areas(logged: Logged, served: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(doubts).unique("row", keep="first")
 
 
-def _first_refusals(logged: Logged, *answers: Answer) -> pl.DataFrame:
-    return logged.refusals.filter(answered(*answers)).group_by(url).agg(since=first.min())
+def _refusing(logged: Logged, *answers: Answer, **measures: pl.Expr) -> pl.DataFrame:
+    """Each `url` that gave such answers, `since` when, and any other `measures` of them."""
+    refusals = logged.refusals.filter(answered(*answers))
+    return refusals.group_by(url).agg(since=first.min(), **measures)
 
 
 def _closed_folders(logged: Logged, closed: pl.DataFrame) -> pl.DataFrame:
     """The `folder` below each page that was public and then refused, and `since` when."""
     # A 404 closes a page only if insiders are still served it.
-    closed = closed.join(_first_refusals(logged, Answer.MISSING), "url", "left", suffix="_missing")
+    closed = closed.join(_refusing(logged, Answer.MISSING), "url", "left", suffix="_missing")
     has_refused = shows(Evidence.CLOSED_SINCE)
     closed = closed.with_columns(since.fill_null(pl.when(has_refused).then("since_missing")))
     closed = closed.filter(since > first, is_crawled | has_refused)
