@@ -137,9 +137,8 @@ def _far_below_siblings(witnessed: pl.LazyFrame, sample: pl.Series) -> pl.DataFr
         rows = witnessed.filter(test, size * MARGIN < highest).select(_OF_A_GATE).collect()
         return rows.with_columns(shape).join(known, "shape").filter(size * MARGIN < floor)
 
-    is_small_now = is_near(latest_size, size, WIDE_BAND / 2)
-    has_shrunk = (is_small_now | is_doubted & _has_insiders) & (largest > size * MARGIN)
-    rows = far_below(has_shrunk).filter(largest * MARGIN > floor)
+    is_closed = _is_small_now(WIDE_BAND / 2, floor / MARGIN) | is_doubted & _has_insiders
+    rows = far_below(largest > size * MARGIN).filter(is_closed, largest * MARGIN > floor)
     if len(refusals := rows.filter(is_doubted)["size"]) > 1:
         rows = pl.concat([rows, far_below(count_near(refusals, size, WIDE_BAND / 2) > 1)])
     return rows.filter(~is_doubted)
@@ -247,7 +246,7 @@ def _among_steady(pages: pl.LazyFrame, home: str) -> pl.DataFrame:
         rows = rows.filter(_count_alike(rows, (url == home) & _had_more) == 0)
 
     # Sent without compression, a short page is larger than any other.
-    has_shrunk = is_near(latest_size, size, BAND) & (largest <= most * MARGIN)
+    has_shrunk = _is_small_now(BAND, smallest / (1 + WIDE_BAND)) & (largest <= most * MARGIN)
     is_still_so = has_shrunk | is_uncrawled & _has_insiders
     is_still_so |= pl.col("insider_was_last") | _is_favoured
     is_no_toolbar = largest - size > MARGIN * (usual_growth or 0)
@@ -319,6 +318,15 @@ def _count_crowd(opened: pl.DataFrame, has_shrunk: pl.Expr, band: float) -> pl.E
     # A passing error page leaves none of these signs. A busy page's sample may miss its insiders.
     signs = _count_alike(alike, _has_insiders | has_shrunk, band)
     return crowd * (signs >= MIN_SHARE_WITH_SIGNS * count_near(alike["size"], size, band))
+
+
+def _is_small_now(band: float, no_content: pl.Expr | float) -> pl.Expr:
+    """Whether a page's latest answer had its smallest size, or has shrunk to below `no_content`.
+
+    The smallest answer may have been cut short, and so be smaller than the refusal.
+    """
+    is_no_content = (latest_size < no_content) & (latest_size * MARGIN < largest)
+    return is_near(latest_size, size, band) | is_no_content.fill_null(False)
 
 
 def _count_alike(rows: pl.DataFrame, test: pl.Expr, band: float = BAND) -> pl.Expr:

@@ -8,13 +8,10 @@ from logmap.evidence.logged import Logged, is_near, is_probe, largest, size, url
 from logmap.evidence.page_table import Answer, answered
 from logmap.evidence.sizes import BAND
 from logmap.evidence.twins import FEW, MIN_TWINS, Twins, has_insiders
-from logmap.logs.scanner.adding import COARSE_TIME_SHIFT
 from logmap.pages.answers import DAY
-from logmap.traffic.measures import latest_size, time_of_smallest
+from logmap.traffic.measures import TIME_STEP, latest_size, time_of_smallest
 
 LONGEST = 5 * DAY
-_STEP = 1 << COARSE_TIME_SHIFT
-"""The time of a smallest size is rounded down by up to this."""
 
 
 class Maintenance(NamedTuple):
@@ -42,11 +39,11 @@ def find_maintenance(twins: Twins, logged: Logged) -> Maintenance | None:
     if twins.variety < FEW and len(rows) * 2 <= len(twins.pages):
         return None
     still_bare = rows.filter(is_near(latest_size, size, BAND), pl.col("last") <= start + LONGEST)
-    period = Maintenance(start, max([stop + _STEP, *still_bare["last"]]))
+    period = Maintenance(start, max([stop + TIME_STEP, *still_bare["last"]]))
 
     had_content = (largest > size * (1 + BAND)) & ~period.holds_every_request & ~has_insiders
     was_missing = url.is_in(logged.refusals.filter(answered(Answer.MISSING))["url"].implode())
     changed = rows.filter(had_content | is_probe & was_missing)
-    meanwhile = twins.pages.filter(time.is_between(start + _STEP, period.stop - 2 * _STEP))
+    meanwhile = twins.pages.filter(time.is_between(start + TIME_STEP, period.stop - 2 * TIME_STEP))
     others_meanwhile = len(meanwhile.join(rows, "row", "anti"))
     return period if len(changed) >= FEW and others_meanwhile * MIN_TWINS < len(rows) else None

@@ -9,7 +9,6 @@ import polars as pl
 
 from logmap.evidence.aliases import LONG_FORM, TAB, judge_long_forms, judge_second_paths, judge_tabs
 from logmap.evidence.catch_all import judge_shells, like_probes, unreferred
-from logmap.evidence.closures import judge_closed_areas
 from logmap.evidence.company import judge_lone_sightings, with_company
 from logmap.evidence.courtesy import COURTESY_PAGE, courtesy_pages, is_excused, vouch_for
 from logmap.evidence.endpoints import (
@@ -48,6 +47,7 @@ from logmap.evidence.scanners import (
     judge_programs,
     judge_strays,
 )
+from logmap.evidence.sections import judge_closed_areas
 from logmap.evidence.tokens import MAY_HOLD_TOKEN, judge_tokens
 from logmap.evidence.toolbars import vouch_by_toolbars, with_toolbars
 from logmap.evidence.twins import find_twins

@@ -7,6 +7,7 @@ import polars as pl
 from logmap.logs.scanner.adding import (
     COARSE_TIME_BITS,
     COARSE_TIME_SHIFT,
+    EMPTY,
     SAMPLE_SIZE,
     SAMPLE_TOP,
     SIZE_BITS,
@@ -27,12 +28,16 @@ MEASURES = {
 }
 """How each column merges. A table's other columns are its keys."""
 
-was_empty = pl.col("smallest") < (1 << COARSE_TIME_BITS)
-smallest_size = (
-    pl.when(was_empty).then("largest").otherwise(pl.col("smallest") // (1 << COARSE_TIME_BITS))
-).alias("smallest")
+_smallest = pl.col("smallest") // (1 << COARSE_TIME_BITS)
+"""In rows from an older state it is 0 if any answer was empty."""
+was_empty = (pl.col(SEEN) & EMPTY != 0) | (_smallest == 0)
+smallest_size = pl.min_horizontal(pl.when(_smallest > 0).then(_smallest), "largest").alias(
+    "smallest"
+)
 """A visitor who leaves early is logged with a 200 and no bytes, which is no size of the page."""
-time_of_smallest = pl.col("smallest") % (1 << COARSE_TIME_BITS) * (1 << COARSE_TIME_SHIFT)
+TIME_STEP = 1 << COARSE_TIME_SHIFT
+time_of_smallest = pl.col("smallest") % (1 << COARSE_TIME_BITS) * TIME_STEP
+"""When a row first had its smallest size, rounded down by up to `TIME_STEP`."""
 latest_size = (pl.col("latest_whole") % (1 << SIZE_BITS)).alias("latest_size")
 latest_visitor = (pl.col("latest") % SAMPLE_TOP).cast(pl.Int32)
 

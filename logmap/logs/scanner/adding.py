@@ -22,6 +22,7 @@ SAMPLE_SIZE = 8
 SAMPLE_TOP = 1 << ADDRESS_BITS
 
 SIZE_BITS = 30
+MOST_BYTES = (1 << SIZE_BITS) - 1
 SECONDS_SHIFT = 20
 """Shifted by this, microseconds become about seconds."""
 COARSE_TIME_SHIFT, COARSE_TIME_BITS = 32, 21
@@ -31,7 +32,9 @@ OK = int.from_bytes(b"200", "little")
 LACKING_AT_ONCE = 128
 """So few lines that their records are still near after they are added to."""
 LINK = 1
-"""The bit of `seen` that a referrer sets. The others are those of user agents."""
+"""The bit of `seen` that a referrer sets. The next ones are those of user agents."""
+EMPTY = 16
+"""The bit of `seen` that a 200 without bytes sets."""
 MAX_AGENT_BYTES = 1024
 
 
@@ -46,7 +49,7 @@ class Words(NamedTuple):
 
 
 SMALLEST = 0
-"""Of the answers that were a 200: the size, and below it the coarse time."""
+"""Of the answers that were a 200: the size, and below it the coarse time. No bytes rank as most."""
 LARGEST = 1
 LATEST_WHOLE = 2
 """Of the answers that were a 200: the second, and below it the size."""
@@ -102,13 +105,16 @@ def _add(lines: Lines, index: int, all_records: Records, at: int) -> None:
         _keep_largest(records, at + last, time + 1)
     if evidence:
         at += evidence
-        size = min(sizes[line], (1 << SIZE_BITS) - 1)
+        size = min(sizes[line], MOST_BYTES)
         # All bits or none, since a branch on it would often go wrong.
         whole = (load(data, statuses[line] >> 32, 0xFFFFFF) ^ OK) - 1 >> 63 & ~size >> 63
         coarse = time >> COARSE_TIME_SHIFT & (1 << COARSE_TIME_BITS) - 1
         then = time >> SECONDS_SHIFT << SIZE_BITS | size
-        _keep_largest(records, at + SMALLEST, whole & TOP - (size << COARSE_TIME_BITS | coarse))
         _keep_largest(records, at + LARGEST, whole & size + 1)
+        if whole & size + 1 == 1:
+            records[np.uint64(at + SEEN)] |= EMPTY
+            size = MOST_BYTES
+        _keep_largest(records, at + SMALLEST, whole & TOP - (size << COARSE_TIME_BITS | coarse))
         _keep_largest(records, at + LATEST_WHOLE, whole & then + 1)
         visitor = hash_address(data, *unpack(addresses[line]))
         _keep_largest(records, at + LATEST, (time >> SECONDS_SHIFT << ADDRESS_BITS | visitor) + 1)
@@ -133,7 +139,7 @@ def _add_line(work: Work, line: int, code: int, lacking: int) -> int:
     if evidence:
         place = code * width + evidence + SEEN
         agents[6][np.uint64(lacking)] = place << 32 | line
-        lacking += load_item(words, place, ALL_BITS) != agents[3]
+        lacking += load_item(words, place, agents[3]) != agents[3]
         if lacking == LACKING_AT_ONCE:
             _set_seen(lines[0], words, agents, lacking)
             return 0
@@ -169,7 +175,7 @@ def _set_seen(data: Bytes, words: Integers, agents: Agents, count: int) -> None:
         if not bits & LINK:
             bits |= names_other_page(data, referrers[line], paths[line], queries[line])
         at, length = unpack(texts[line])
-        if length and bits | LINK != all_bits:
+        if length and bits & all_bits | LINK != all_bits:
             length = min(length, MAX_AGENT_BYTES)
             low, high = digest_of(data, at, length, table[3])
             hashed = hash_of((low ^ length, high))
