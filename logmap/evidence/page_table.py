@@ -73,6 +73,7 @@ def page_plan(
         prepare=_drop_own_requests,
         measures=("first", "last", *EVIDENCE),
         keys=("host", "scheme", "ignores_case", "answer", "query", "parameter"),
+        will_be_sorted=True,
     )
     return Plan(
         tables=(table, write_table(table), referrer_table(keep)),

@@ -35,6 +35,7 @@ def write_table(pages: Table) -> Table:
         measures=(),
         lines=_all_but_gets,
         prepare=None,
+        will_be_sorted=False,
         reduce=_as_visitors,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from operator import call, itemgetter
+from operator import itemgetter
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from logmap.logs.decode import decode
 from logmap.logs.fields import Field
 from logmap.logs.layout import Dialect
 from logmap.logs.reader import MAX_ROWS, Block
-from logmap.logs.scanner.dictionary import Dictionary, as_cells, grown
+from logmap.logs.scanner.dictionary import Codes, Dictionary, as_cells, grown
 from logmap.logs.scanner.endings import WHOLE
 from logmap.logs.scanner.machine import Bytes, Integers
 from logmap.logs.scanner.selection import select_unknown
@@ -33,6 +33,9 @@ from logmap.traffic.plan import (
 )
 from logmap.traffic.tenants import TENANT, Groups
 from logmap.traffic.totals import Totals
+
+SORTED_EARLY = 1_000_000
+"""Polars sorts more rows several times faster if they come in sorted runs."""
 
 _PLACES = np.arange(MAX_ROWS, dtype=np.int64)
 
@@ -224,25 +227,31 @@ class Counter:
         if not self._subjects:
             contexts, measures = self._totals.of_contexts()
             return pl.DataFrame([*self._keys()[contexts], *measures])
-        keys, measures = map_ahead(call, (self._keys_of_entries, self._totals.of_entries), 2)
+        dictionary = self._totals.dictionary
+        is_sorted = self._table.will_be_sorted and len(dictionary) > SORTED_EARLY
+        codes = dictionary.in_runs() if is_sorted else 1
+        both = self._keys_of_entries, self._totals.of_entries
+        keys, measures = map_ahead(lambda of: of(codes), both, 2)
         return pl.DataFrame([*keys, *measures])
 
-    def _keys_of_entries(self) -> list[pl.Series]:
+    def _keys_of_entries(self, entries: Codes) -> list[pl.Series]:
         *leading, last = self._subjects
-        values, codes = self._recall(*last)
+        values, codes = self._recall(*last, entries)
         subjects = [values]
         for subject, dictionary in reversed(leading):
-            values, parents = self._recall(subject, dictionary)
+            values, parents = self._recall(subject, dictionary, 1)
             subjects.insert(0, values.gather(codes - 1))
             codes = parents[codes - 1]
         return [*sparing_nulls(self._keys(), itemgetter(codes)), *subjects]
 
-    def _recall(self, subject: Subject, dictionary: Dictionary) -> tuple[pl.Series, Integers]:
+    def _recall(
+        self, subject: Subject, dictionary: Dictionary, codes: Codes
+    ) -> tuple[pl.Series, Integers]:
         name = name_of(subject)
         if isinstance(subject, Bucket):
-            numbers, parents = dictionary.recall_numbers(first=1)
+            numbers, parents = dictionary.recall_numbers(None, codes)
             return pl.Series(name, numbers), parents
-        raw, parents = dictionary.recall(first=1)
+        raw, parents = dictionary.recall(codes=codes)
         return decode(name, {Field[name.upper()]: raw}, self._dialect), parents
 
     def _keys(self) -> pl.DataFrame:

@@ -83,6 +83,8 @@ class Table:
     """A longer subject is cut short. No sitemap may list it, and such would fill the memory."""
     spill_by: str | None = None
     """The key that cuts it into partitions on disk, if it may outgrow the memory."""
+    will_be_sorted: bool = False
+    """Whether its user sorts by the subject. A large table then comes in sorted runs."""
     is_lazy: bool = False
     """Whether few runs need it. Then it waits until it is asked for, if the logs can be reread."""
 

@@ -1,23 +1,22 @@
 """Add up a table's measures by row."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from logmap.logs.fields import Field, fields_of
 from logmap.logs.layout import Dialect
 from logmap.logs.reader import Block
 from logmap.logs.scanner import adding
 from logmap.logs.scanner.adding import SAMPLE_SIZE, TOP, Words
-from logmap.logs.scanner.dictionary import Dictionary, grown
+from logmap.logs.scanner.dictionary import Codes, Dictionary, grown
 from logmap.logs.scanner.intern import Lookup
 from logmap.logs.scanner.machine import Integers
 from logmap.traffic.measures import EVIDENCE, LEAST, SAMPLE_COLUMNS, SEEN, SUMS, columns_read
 from logmap.traffic.seen import Sightings
 
+TRANSPOSED_AT_ONCE = 128
 _MEASURED = Field.TIME, Field.BYTES, Field.STATUS, Field.CLIENT
 
 
@@ -66,22 +65,21 @@ class Totals:
     def of_contexts(self) -> tuple[Integers, list[pl.Series]]:
         """The contexts that have requests, and their measures."""
         contexts = np.flatnonzero(self._by_context[:: self._width])
-        count = int(contexts.max(initial=-1)) + 1
-        return contexts, [each.gather(contexts) for each in self._measures(self._by_context, count)]
+        return contexts, self._measures(self._by_context, contexts)
 
-    def of_entries(self) -> list[pl.Series]:
-        """The measures of each of the dictionary's entries."""
+    def of_entries(self, codes: Codes) -> list[pl.Series]:
+        """The measures of some of the dictionary's entries."""
         self._set_seen()
-        return self._measures(self.dictionary.payloads[self._width :], len(self.dictionary) - 1)
+        if isinstance(codes, int):
+            codes = np.arange(codes, len(self.dictionary), dtype=np.int64)
+        return self._measures(self.dictionary.payloads, codes)
 
-    def _measures(self, records: Integers, count: int) -> list[pl.Series]:
-        words = _columns(records, self._width, len(self._names), count)
-        columns = list(map(_as_measure, self._names, words))
-        if self._words.evidence:
-            samples = records[self._words.evidence + adding.SAMPLE :].view(np.int32)
-            halves = _columns(samples, 2 * self._width, SAMPLE_SIZE, count)
-            columns += map(pl.Series, SAMPLE_COLUMNS, halves)
-        return columns
+    def _measures(self, records: Integers, rows: Integers) -> list[pl.Series]:
+        words = np.empty((len(self._names), len(rows)), np.int64)
+        halves = np.empty((SAMPLE_SIZE if self._words.evidence else 0, len(rows)), np.int32)
+        places = np.zeros(TRANSPOSED_AT_ONCE, np.int64)
+        adding.transpose(self._records(records), rows, (words, halves), places)
+        return [*map(_as_measure, self._names, words), *map(pl.Series, SAMPLE_COLUMNS, halves)]
 
     def _records(self, words: Integers) -> adding.Records:
         return words, words.view(np.int32), self._width, self._words
@@ -95,12 +93,6 @@ class Totals:
 
     def _set_seen(self) -> None:
         self._sightings.drain(self.dictionary.payloads)
-
-
-def _columns(records: NDArray[Any], width: int, count: int, rows: int) -> NDArray[Any]:
-    columns = np.empty((count, rows), records.dtype)
-    adding.transpose(records, width, columns)
-    return columns
 
 
 def _as_measure(name: str, words: Integers) -> pl.Series:

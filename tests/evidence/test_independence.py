@@ -42,6 +42,7 @@ def test_order_pieces_and_workers_change_nothing(site, monkeypatch, most_bytes):
     monkeypatch.setattr(tally, "MAX_DICTIONARY_BYTES", most_bytes)
     for module in (counter, plan):
         monkeypatch.setattr(module, "MANY_ROWS", 0)
+    monkeypatch.setattr(counter, "SORTED_EARLY", 0)
     for threads in (1, 3):
         monkeypatch.setattr(pl, "thread_pool_size", lambda count=threads: count)
         assert table("logs") == whole

@@ -27,7 +27,7 @@ def refined(dictionary, texts, parents):
 
 
 def entries(dictionary):
-    texts, parents = dictionary.recall(first=1)
+    texts, parents = dictionary.recall(codes=1)
     return list(zip(parents.tolist(), texts.fill_null(""), strict=True))
 
 
@@ -56,6 +56,29 @@ def test_absorbing_maps_each_code_to_its_equal():
     merged = entries(own)
     assert len(set(merged)) == len(merged)
     assert [merged[code - 1] for code in codes[1:]] == [(1 - n, text) for n, text in entries(other)]
+
+
+@pytest.mark.parametrize("run", [5000, 1, 24, 25, 700])
+def test_each_run_is_in_the_order_of_its_texts(monkeypatch, run):
+    monkeypatch.setattr("logmap.logs.scanner.dictionary._RUN", run)
+    rng, dictionary = random.Random(run), Dictionary()
+    texts = [text.replace("\0", "~") for text in near_twins(rng, 3000)]
+    refined(dictionary, texts, rng.choices(range(40), k=len(texts)))
+    known = entries(dictionary)
+    texts, parents = dictionary.recall(codes=dictionary.in_runs())
+    found = list(zip(parents.tolist(), texts.fill_null(""), strict=True))
+    assert sorted(found) == sorted(known)
+    for start in range(0, len(known), run):
+        expected = sorted(text for _, text in known[start : start + run])
+        assert [text for _, text in found[start : start + run]] == expected
+
+
+def test_sorting_loses_no_entry_whatever_its_bytes():
+    rng, dictionary = random.Random(2), Dictionary()
+    data = np.frombuffer(bytes(rng.choices(b"\0\x7f\x80\xff", k=9000)), np.uint8).copy()
+    cells = np.array([rng.randrange(8000) << 32 | rng.randrange(20) for _ in range(4000)])
+    dictionary.refine(data, cells, np.zeros_like(cells), np.zeros(1, np.int64), 99)
+    assert sorted(dictionary.in_runs()) == list(range(1, len(dictionary)))
 
 
 def test_fingerprints_are_those_that_states_hold():

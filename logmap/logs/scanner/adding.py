@@ -4,7 +4,7 @@ Records start as zeros, and zero stands for no value. So a largest is kept plus 
 as its distance from TOP.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -226,11 +226,33 @@ def merge_records(all_records: Records, rows: Integers, all_others: Records) -> 
                 halves[place] = max(halves[place], other_halves[np.uint64(2 * other + half)])
 
 
+@subroutine
+def _to_columns(records: NDArray[Any], places: Integers, columns: NDArray[Any], start: int) -> None:
+    for word in range(len(columns)):
+        column = columns[word, start : start + len(places)]
+        for row in range(len(column)):
+            column[row] = records[np.uint64(places[row] + word)]
+
+
 @kernel
-def transpose(records: Integers, width: int, columns: Integers) -> None:
-    """Copy the first words of each record to a column for each, reading the record only once."""
-    for start in range(0, columns.shape[1], 128):
-        for word in range(len(columns)):
-            column = columns[word, start : start + 128]
-            for place in range(len(column)):
-                column[place] = records[np.uint64((start + place) * width + word)]
+def transpose(
+    all_records: Records,
+    rows: Integers,
+    columns: tuple[Integers, NDArray[np.int32]],
+    places: Integers,
+) -> None:
+    """Copy the records of `rows` to a column for each word, and for each half of their samples.
+
+    It takes as many at a time as `places` holds, so that each is fetched only once.
+    """
+    records, halves, width, (_, _, _, evidence) = all_records
+    for start in range(0, len(rows), len(places)):
+        some = places[: len(rows) - start]
+        for row in range(len(some)):
+            some[row] = width * rows[start + row]
+            prefetch_far(records, some[row], 0)
+            prefetch_far(records, some[row], 64)
+        _to_columns(records, some, columns[0], start)
+        for row in range(len(some)):
+            some[row] = 2 * (some[row] + evidence + SAMPLE)
+        _to_columns(halves, some, columns[1], start)

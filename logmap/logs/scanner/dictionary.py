@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from logmap.logs.scanner import hash_table, intern
+from logmap.logs.scanner import hash_table, intern, ordering
 from logmap.logs.scanner.digests import FINGERPRINT_SEEDS, fingerprint
 from logmap.logs.scanner.endings import WHOLE
 from logmap.logs.scanner.hash_table import CACHE_LINE, IDENTITY_WORDS, LENGTH_BITS
@@ -29,7 +29,11 @@ _ENTRY_BYTES = 20
 _SHARED_BYTES = 128
 """Several lines may share a short cell, so new texts may outgrow the data by this much each."""
 _ABSORBED_AT_ONCE = 1 << 16
+_RUN = 1 << 16
+"""So few entries that their texts and records stay near while they are sorted and read."""
 
+Codes = Integers | int
+"""Some codes, or the first of a run that goes on to the last."""
 Array = TypeVar("Array", bound=NDArray[Any])
 
 
@@ -134,9 +138,9 @@ class Dictionary:
                 data, cells, rows, first_tag, codes, table, self._memo, done, most
             )
 
-    def recall_numbers(self, place: int | None = None, first: int = 0) -> tuple[Integers, Integers]:
-        """For each code from `first`: its number, or 0, and its parent. `refine` has no place."""
-        text, offsets, parents = self._recall(0 if place is None else _NUMBER_TAG + place, first)
+    def recall_numbers(self, place: int | None, codes: Codes) -> tuple[Integers, Integers]:
+        """For each of the codes: its number, or 0, and its parent. `refine` has no place."""
+        text, offsets, parents = self._recall(0 if place is None else _NUMBER_TAG + place, codes)
         words = np.zeros((len(offsets) - 1, 8), np.uint8)
         words[offsets[1:] > offsets[:-1], 1:] = text.reshape(-1, 7)
         return words.view(np.int64).ravel() >> 8, parents
@@ -198,12 +202,21 @@ class Dictionary:
     def _entries(self) -> hash_table.Entries:
         return self._keys, self._starts, self._texts
 
-    def recall(self, field: int = 0, first: int = 0) -> tuple[pl.Series, Integers]:
-        """For each code from `first`: its value of `field`, and its parent.
+    def in_runs(self) -> Integers:
+        """All codes but 0, in long runs that are each in the order of their entries' own texts."""
+        codes = np.arange(1, len(self), dtype=np.int64)
+        scratch = np.zeros((ordering.SCRATCH_ROWS, _RUN + 1), np.int64)
+        counts = np.zeros(ordering.BYTE_VALUES, np.int64)
+        for start in range(0, len(codes), _RUN):
+            ordering.sort_codes(self._entries, codes[start : start + _RUN], scratch, counts)
+        return codes
+
+    def recall(self, field: int = 0, codes: Codes = 0) -> tuple[pl.Series, Integers]:
+        """For each of the codes: its value of `field`, and its parent.
 
         A value is text with one character for each byte, so no byte is ever invalid.
         """
-        text, offsets, parents = self._recall(field, first)
+        text, offsets, parents = self._recall(field, codes)
         if text.max(initial=0) >= 0x80:
             offsets = offsets + np.searchsorted(np.flatnonzero(text >= 0x80), offsets)
             text = np.frombuffer(text.tobytes().decode("latin-1").encode(), np.uint8)
@@ -212,14 +225,16 @@ class Dictionary:
         array = pa.Array.from_buffers(pa.large_string(), len(parents), buffers)
         return from_arrow(array), parents
 
-    def _recall(self, tag: int, first: int) -> tuple[Bytes, Integers, Integers]:
-        parents = self._keys[first : len(self)] >> 32
-        if not self._has_tags:  # Each entry's value is its own text.
-            starts = self._starts[first : len(self) + 1]
-            return self._texts[starts[0] : starts[-1]], starts - starts[0], parents
-        offsets, text = np.zeros(len(parents) + 1, np.int64), np.empty(self.nbytes, np.uint8)
-        hash_table.recall(self._entries, first, tag, offsets, text)
+    def _recall(self, tag: int, codes: Codes) -> tuple[Bytes, Integers, Integers]:
+        if isinstance(codes, int):
+            if not self._has_tags:  # Each entry's value is its own text.
+                starts, keys = self._starts[codes : len(self) + 1], self._keys[codes : len(self)]
+                return self._texts[starts[0] : starts[-1]], starts - starts[0], keys >> 32
+            codes = np.arange(codes, len(self), dtype=np.int64)
+        parents = np.empty_like(codes)
+        offsets, text = np.zeros(len(codes) + 1, np.int64), np.empty(self.nbytes, np.uint8)
+        hash_table.recall(self._entries, codes, tag, parents, offsets, text)
         if offsets[-1] + PADDING > len(text):  # Many entries share a long ancestor.
             text = np.empty(offsets[-1] + PADDING, np.uint8)
-            hash_table.recall(self._entries, first, tag, offsets, text)
+            hash_table.recall(self._entries, codes, tag, parents, offsets, text)
         return text[: offsets[-1]], offsets, parents

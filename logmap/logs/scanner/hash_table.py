@@ -13,6 +13,7 @@ import numpy as np
 from logmap.logs.scanner.digests import LOW_HALF, ODD, Digest, fold
 from logmap.logs.scanner.jit import inline, kernel, subroutine
 from logmap.logs.scanner.machine import (
+    STRIDE,
     Bytes,
     Integers,
     first_match,
@@ -123,16 +124,25 @@ def refile(table: Table) -> None:
 
 
 @kernel
-def recall(entries: Entries, first: int, tag: int, offsets: Integers, text: Bytes) -> None:
-    """Write the value for `tag` of each entry from `first`.
+def recall(
+    entries: Entries, codes: Integers, tag: int, parents: Integers, offsets: Integers, text: Bytes
+) -> None:
+    """Write the parent, and the value for `tag`, of each of these entries.
 
     That is the value of the entry or of its nearest ancestor with the tag. Values that do not fit
     in `text` are only measured.
     """
     keys, starts, texts = entries
     written = 0
-    for row in range(len(offsets) - 1):
-        code = first + row
+    for row in range(len(codes)):
+        ahead = codes[min(row + 2 * AHEAD, len(codes) - 1)]
+        prefetch_far(keys, ahead, 0)
+        prefetch_far(starts, ahead, 0)
+        at = starts[codes[min(row + AHEAD, len(codes) - 1)]]
+        prefetch_far(texts, at, 0)
+        prefetch_far(texts, at, STRIDE)
+        code = codes[row]
+        parents[row], _ = unpack(keys[code])
         while code and keys[code] >> 24 & 0xFF != tag:
             code, _ = unpack(keys[code])
         length = keys[code] & LENGTH_BITS
