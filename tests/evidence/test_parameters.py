@@ -237,6 +237,17 @@ def test_a_rare_parameter_is_judged_by_all_of_a_large_log_in_one_reading(monkeyp
     assert (summary.learned_parameters, len(readings)) == (["artikel"], 1)
 
 
+def test_a_platform_that_the_sample_misses_costs_no_second_reading(monkeypatch):
+    monkeypatch.setattr(counting, "SAMPLED_BYTES", 0)
+    monkeypatch.setattr(logset, "COUNTED_SAMPLE", 100)
+    blog = [crawl("/wp-content/themes/fern/style.css"), crawl("/?cat=ferns"), crawl("/?cat=moss")]
+    Path("access.log.gz").write_bytes(gzip.compress(log_bytes([*SITE * 60, *blog])))
+    readings, count = [], logset.count_logs
+    monkeypatch.setattr(logset, "count_logs", lambda *it: readings.append(it) or count(*it))
+    logmap.build("access.log.gz", base_url=BASE)
+    assert len(readings) == 1
+
+
 def test_a_sample_comes_from_all_over_a_plain_file(monkeypatch):
     log = write_log("access.log", [*SITE * 100, *public_site(ARTICLES) * 20])
     logs = logset.LogSet(resolve(BuildSettings, {"logs": log}).read)

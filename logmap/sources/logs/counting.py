@@ -15,13 +15,14 @@ from logmap.reading.one_site import Selection
 from logmap.state.facts import Facts
 from logmap.traffic.counts import Counts
 from logmap.traffic.plan import Plan
+from logmap.urls.queries import NUMBERED_PAGES
 
 SAMPLED_BYTES = 64 << 20
 """Of logs with more text, a sample tells whose values to keep, so that they are seldom reread."""
 LARGE_BYTES = 256 << 20
 """In logs that store more, a sample also settles the parameters that are common in it."""
 FIRST_SAMPLE_SHARE = 0.4
-RARE_SHARE, MAX_RARE = 0.01, 64
+RARE_SHARE, MAX_RARE = 0.03, 64
 """The parameters that together have no more of a sample's requests cost little to keep."""
 MANY_REQUESTS = 1_000_000
 GROWTH_BEFORE_RETRY = 1.1
@@ -69,6 +70,8 @@ class Trials:
             total = int(rows["requests"].sum())
             are_rare = found["requests"].cum_sum(reverse=True) <= RARE_SHARE * total
             rare.update(found["name"].filter(are_rare).head(MAX_RARE))
+            # The scanner keeps these values anyway. A platform that the sample misses may use them.
+            rare.update(set(NUMBERED_PAGES) - set(found["name"]))
             likely.update(found.filter("is_likely")["name"].head(MAX_NOMINEES))
         if likely <= rare or (logs.can_reread and not is_large(logs)):
             return rare | likely, set()
