@@ -13,7 +13,7 @@ from zlib_ng import gzip_ng
 
 from bench.make_logs import write_log
 from bench.peers import SITE
-from bench.timing import LOGMAP, Contender, race, warm
+from bench.timing import LOGMAP, Contender, FromDisk, race, warm
 
 PEERS = Path(__file__).with_name("peers.py")
 ENGINES = {"ClickHouse": "clickhouse", "DuckDB": "duckdb", "Polars": "polars"}
@@ -80,6 +80,7 @@ def run(folder: Path, scale: float, runs: int) -> None:
         part_truth = write_log(part, size, size // 25, "combined")
         plain.append(peer(name, function, part, size, part_truth, folder))
     race("Combined, one plain file", plain, out, runs, partial(warm, log))
+    race("The same file, from disk", [FromDisk.of(it, log) for it in plain[:2]], out, runs)
     race("Combined, ten gzip files", contenders(gzip_in_parts(log, lines, 10), ENGINES), out, runs)
 
     for format, title, engines in (("common", "Common", ["ClickHouse"]), ("iis", "IIS", [])):

@@ -43,6 +43,21 @@ class Contender:
         return self.items / statistics.median(self.seconds)
 
 
+@dataclass
+class FromDisk(Contender):
+    """Its input leaves the page cache before each run."""
+
+    log: Path = Path()
+
+    @classmethod
+    def of(cls, other: Contender, log: Path) -> "FromDisk":
+        return cls(other.name, other.command, other.items, log=log)
+
+    def prepare(self, folder: Path) -> None:
+        with self.log.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def race(
     title: str,
     contenders: Sequence[Contender],

@@ -2,8 +2,9 @@
 
 import io
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 
@@ -33,6 +34,13 @@ class LocalFile(Seekable):
         return not self.compression
 
     def prefetched(self, start: int, stop: int | None) -> Self:
+        """Bring a range into the system's cache. A mapping, unlike a read, waits for all of it."""
+        if sys.platform == "linux" and stop:
+            with suppress(OSError), io.FileIO(self.address) as file:
+                if not _is_cached(file, (start + stop) // 2):
+                    # Advice would bring small pages, which take far longer to map.
+                    with io.FileIO(os.devnull, "w") as nowhere:
+                        os.sendfile(nowhere.fileno(), file.fileno(), start, stop - start)
         return self
 
     @contextmanager
@@ -59,3 +67,13 @@ class LocalFile(Seekable):
             return self.size > 0 and (now.st_size, now.st_mtime_ns) != (self.size, self.modified)
         file.seek(0)
         return now.st_size < self.size or file.read(len(self.head)) != self.head
+
+
+if sys.platform == "linux":
+
+    def _is_cached(file: io.FileIO, offset: int) -> bool:
+        try:
+            os.preadv(file.fileno(), [bytearray(1)], offset, os.RWF_NOWAIT)
+        except BlockingIOError:
+            return False
+        return True

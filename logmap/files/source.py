@@ -73,7 +73,7 @@ class Source(Protocol):
         """The source, taken to have this compression without a look at it."""
 
     def prefetched(self, start: int, stop: int | None) -> Self:
-        """The source with that range downloaded, if that will make reading it faster."""
+        """The source with that range downloaded or cached, if that will make reading it faster."""
 
     def open(
         self,

@@ -6,16 +6,19 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from logmap.config.entries import Input
 from logmap.errors import ChangedInputError
+from logmap.files.source import find_source
 from logmap.logs import pieces, reader
 from logmap.logs.account import Account
 from logmap.logs.fields import Field
 from logmap.logs.scanner.faults import CAN_GUARD
 from logmap.reading.finding import find_logs
+from logmap.traffic.executors import threads
 from tests.support.helpers import ROOT, line, log_bytes, write, write_log
 
 pytestmark = pytest.mark.skipif(not CAN_GUARD, reason="other systems don't map")
@@ -166,3 +169,24 @@ def test_a_thousand_truncations_during_runs():
     noticed, faulted = map(int, result.stdout.split())
     assert noticed == 1000
     assert faulted > 0
+
+
+def test_pieces_that_come_from_disk_ahead_give_the_same(verdicts, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 2000)
+    monkeypatch.setattr(threads, "PREFETCHED_BYTES", 0)
+    with write("access.log", LINES).open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    found = verdicts(logs="access.log", keep_query=["id"])
+    assert found == {f"/{path}?id={number}": 100 for path in range(2) for number in range(3)}
+
+
+def test_only_a_range_that_is_not_cached_is_fetched_ahead(monkeypatch):
+    source, sent = find_source(str(write("access.log", LINES))), []
+    monkeypatch.setattr(os, "sendfile", lambda _, __, *where: sent.append(where))
+    source.prefetched(100, 900)
+    monkeypatch.setattr(os, "preadv", Mock(side_effect=BlockingIOError))
+    source.prefetched(900, 2000)
+    Path("access.log").unlink()
+    source.prefetched(2000, 3000)
+    assert sent == [(900, 1100)]

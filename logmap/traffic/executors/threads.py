@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 
 import polars as pl
 
@@ -14,6 +15,9 @@ from logmap.logs.pieces import Piece
 from logmap.progress import Progress
 from logmap.traffic.plan import Plan
 from logmap.traffic.tally import Tallier, Tally
+
+PREFETCHED_BYTES = 2 << 20
+"""A local piece of this size comes from disk while the round before it is counted."""
 
 
 def tally_on_threads(
@@ -24,14 +28,17 @@ def tally_on_threads(
     ordered = sorted(pieces, key=lambda piece: 0 if piece.stop else -(piece.size >> 20))
     cores = pl.thread_pool_size()
     in_full_rounds = len(pieces) - len(pieces) % cores
-    queue = deque(ordered[:in_full_rounds])
-    queue.extend(replace(piece, has_spare_core=True) for piece in ordered[in_full_rounds:])
+    ordered[in_full_rounds:] = (replace(it, has_spare_core=True) for it in ordered[in_full_rounds:])
+    queue = deque(zip_longest(ordered, ordered[cores:]))
     stopping = threading.Event()
 
     def next_pieces() -> Iterator[Piece]:
         with suppress(IndexError):
             while True:
-                yield queue.popleft()
+                piece, later = queue.popleft()
+                if later and later.size >= PREFETCHED_BYTES and not later.source.is_remote:
+                    disk.submit(later.source.prefetched, later.start, later.stop)
+                yield piece
 
     def on_read(size: int) -> None:
         if stopping.is_set():
@@ -39,7 +46,7 @@ def tally_on_threads(
         progress.advance(size)
 
     threads = max(1, min(cores, len(pieces)))
-    pool = ThreadPoolExecutor(threads)
+    pool, disk = ThreadPoolExecutor(threads), ThreadPoolExecutor(threads)
     try:
         futures = [
             pool.submit(Tallier(plan).read, next_pieces(), read, on_read) for _ in range(threads)
@@ -58,3 +65,4 @@ def tally_on_threads(
     finally:
         stopping.set()
         pool.shutdown(wait=False)  # A thread may be waiting on a pipe.
+        disk.shutdown(wait=False, cancel_futures=True)
