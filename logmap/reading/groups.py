@@ -17,7 +17,7 @@ from logmap.config.settings import ReadSettings
 from logmap.files.source import container_of
 from logmap.logs.survey import Log
 from logmap.reading.finding import files_by_name
-from logmap.reading.guess import SiteGuess
+from logmap.reading.guess import MAX_CANDIDATES, SiteGuess
 from logmap.reading.moves import End, after_any_move
 from logmap.reading.samples import evidence_in, parsed
 from logmap.state.facts import EARLIER
@@ -65,8 +65,9 @@ class LogGroups:
         for site in (*self._contenders(), *(it for its in self.claimed.values() for it in its)):
             sites.setdefault(site.bare_host, site)
         first = next(iter(self._sampled.values()), SiteGuess([], "named by the logs' path"))
-        guess = first._replace(candidates=list(sites.values()))
-        return self.up_to_date(guess) if len(sites) == 1 else guess if sites else None
+        guesses = [first._replace(candidates=[site]) for site in sites.values()]
+        guesses[:MAX_CANDIDATES] = map(self.up_to_date, guesses[:MAX_CANDIDATES])
+        return guesses[0]._replace(candidates=[it.site for it in guesses]) if guesses else None
 
     def _contenders(self) -> list[Site]:
         """The sites that a sample shows, less the first one's aliases and hosts with no site."""

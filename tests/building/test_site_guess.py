@@ -49,6 +49,15 @@ def test_a_larger_http_log_that_has_ended_or_only_redirects(after):
     assert BASE in locations("example.com.xml")
 
 
+def test_each_of_several_sites_is_offered_under_its_latest_address():
+    write_log("logs/a.log.1", visits(OLD, 2000))
+    write_log("logs/a.log", visits(BASE, 300, start=100))
+    write_log("logs/b.log", visits("https://example.org/", 900))
+    with pytest.raises(logmap.LogmapError) as raised:
+        site_of("logs")
+    assert raised.value.hint.endswith(f"Candidates: {BASE} https://example.org/")
+
+
 def test_the_newest_rotation_is_known_by_its_times():
     write_log("logs/s-Dec-2026", visits(OLD, 2000))
     write_log("logs/s-Apr-2027", visits(BASE, 900, start=3000))
