@@ -325,7 +325,7 @@ def _is_small_now(band: float, no_content: pl.Expr | float) -> pl.Expr:
 
     The smallest answer may have been cut short, and so be smaller than the refusal.
     """
-    is_no_content = (latest_size < no_content) & (latest_size * MARGIN < largest)
+    is_no_content = latest_size.is_between(1, no_content) & (latest_size * MARGIN < largest)
     return is_near(latest_size, size, band) | is_no_content.fill_null(False)
 
 

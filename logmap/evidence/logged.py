@@ -63,6 +63,7 @@ _OF_A_SERVED_URL = (
     "largest",
     "latest",
     "latest_whole",
+    "earliest_whole",
     SEEN,
     *SAMPLE_COLUMNS,
 )

@@ -81,7 +81,7 @@ def page_plan(
         served=Served(PAGES, answered(*SERVED)),
         recipe={"keep_query": sorted(set(keep_query)), "no_bots": no_bots},
         findings={
-            "evidence": Finding(1, "This release keeps evidence of who was served a page"),
+            "evidence": Finding(2, "This release keeps more evidence of each page"),
             **({"parameters": Finding(learned, _LEARNED)} if learned else {}),
         },
     )

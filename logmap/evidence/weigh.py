@@ -39,6 +39,7 @@ from logmap.evidence.open_ended import (
 )
 from logmap.evidence.passwords import judge_password_forms
 from logmap.evidence.rarities import judge_rarities
+from logmap.evidence.redesigns import shrunk_with_the_site
 from logmap.evidence.removals import judge_removals
 from logmap.evidence.scanners import (
     GUESSED_FOLDER,
@@ -48,6 +49,7 @@ from logmap.evidence.scanners import (
     judge_strays,
 )
 from logmap.evidence.sections import judge_closed_areas
+from logmap.evidence.shrinking import judge_shrinking
 from logmap.evidence.tokens import MAY_HOLD_TOKEN, judge_tokens
 from logmap.evidence.toolbars import vouch_by_toolbars, with_toolbars
 from logmap.evidence.twins import find_twins
@@ -105,11 +107,12 @@ def weigh(
         ]
     )
     seen = witnessed(logged, insiders.result(), made_up["row"])
+    has_logins = bool(len(insiders.result().visitors) or seen["has_insiders"].any())
     courtesies = courtesy_pages(logged, seen)
     seen = with_evidence(seen, pl.concat([vouch_for(courtesies), vouch_by_toolbars(seen)]))
     files = named(*MAY_BE_NO_PAGE).lazy().filter(~logged.is_page | is_document).collect()
     no_pages = pl.concat([made_up["row"], files["row"]])
-    stock, maintenance = _judge_sizes(logged, writes, seen, no_pages, referrers)
+    stock, maintenance = _judge_sizes(logged, writes, seen, no_pages, referrers, has_logins)
     probes = named(PROBE).filter(is_probe)
     for period in maintenance:
         probes = probes.filter(~period.holds_every_request)
@@ -127,7 +130,7 @@ def weigh(
     )
     doubts = doubts.filter(~is_excused(courtesies)).unique("row", keep="first")
     served = _with_doubts(seen, doubts, logged.home)
-    served = _with_doubts(served, judge_closed_areas(logged, served), logged.home)
+    served = _with_doubts(served, judge_closed_areas(logged, served, has_logins), logged.home)
     served = with_company(logged, served, writes)
     served = _with_doubts(served, judge_strays(served, no_pages), logged.home)
     served = _with_doubts(served, judge_rarities(served, no_pages), logged.home)
@@ -153,6 +156,7 @@ def _judge_sizes(
     seen: pl.DataFrame,
     no_pages: pl.Series,
     referrers: Callable[[], pl.Series],
+    has_logins: bool,
 ) -> tuple[pl.DataFrame, list[Maintenance]]:
     """The evidence against the URLs that got a stock answer, and the times that all got one."""
     is_candidate = ~is_among(no_pages)
@@ -172,10 +176,11 @@ def _judge_sizes(
         doubts.append(found(twins.with_spellings(twins.below_one_of_them()), as_twin))
     for period in periods:
         pages = pages.filter(~period.holds_smallest_answer)
-    closed = (
-        judge_password_forms(logged, writes, pages),
-        judge_refusals_in_place(logged, pages),
-    )
+    bare = judge_refusals_in_place(logged, pages)
+    bare = pl.concat([bare, judge_shrinking(pages, logged.home)]) if has_logins else bare
+    if len(bare):
+        bare = bare.filter(~is_among(shrunk_with_the_site(pages, logged.home)["row"]))
+    closed = judge_password_forms(logged, writes, pages), bare
     if len(stock := pl.concat([*closed, *doubts])):
         stock = stock.join(past_an_error(seen, logged.home), "row", "anti", maintain_order="left")
     return stock, periods

@@ -63,8 +63,9 @@ class Coder:
 
     def values(self, first: int = 0) -> list[pl.Series]:
         """The columns, with a row for each code from `first`."""
+        new = slice(first, None)
         raw = {
-            field: self._dictionary.recall(0 if field == self._last else field, first)[0]
+            field: self._dictionary.recall(0 if field == self._last else field, new)[0]
             for field in self._fields
         }
         return [decode(column, raw, self._dialect) for column in self._columns]

@@ -59,12 +59,13 @@ class Contexts:
         known, self._pending_lines = len(self.keys), 0
         if known == len(self):
             return
+        new = slice(known, None)
 
         def numbers(name: str, place: int) -> pl.Series:
-            return pl.Series(name, self._dictionary.recall_numbers(place, known)[0])
+            return pl.Series(name, self._dictionary.recall_numbers(place, new)[0])
 
         fields = fields_of(self._columns)
-        raw = {field: self._dictionary.recall(field, known)[0] for field in fields}
+        raw = {field: self._dictionary.recall(field, new)[0] for field in fields}
         requests = pl.DataFrame([decode(column, raw, self._dialect) for column in self._columns])
         contexts = requests[self._table.context]
         keys = self._table.classify(contexts.with_columns(ignores_case=self._dialect.ignores_case))

@@ -14,7 +14,7 @@ from logmap.logs.decode import decode
 from logmap.logs.fields import Field
 from logmap.logs.layout import Dialect
 from logmap.logs.reader import MAX_ROWS, Block
-from logmap.logs.scanner.dictionary import Codes, Dictionary, as_cells, grown
+from logmap.logs.scanner.dictionary import ALL_ENTRIES, Codes, Dictionary, as_cells, grown
 from logmap.logs.scanner.endings import WHOLE
 from logmap.logs.scanner.machine import Bytes, Integers
 from logmap.logs.scanner.selection import select_unknown
@@ -229,7 +229,7 @@ class Counter:
             return pl.DataFrame([*self._keys()[contexts], *measures])
         dictionary = self._totals.dictionary
         is_sorted = self._table.will_be_sorted and len(dictionary) > SORTED_EARLY
-        codes = dictionary.in_runs() if is_sorted else 1
+        codes = dictionary.in_runs() if is_sorted else ALL_ENTRIES
         both = self._keys_of_entries, self._totals.of_entries
         keys, measures = map_ahead(lambda of: of(codes), both, 2)
         return pl.DataFrame([*keys, *measures])
@@ -239,7 +239,7 @@ class Counter:
         values, codes = self._recall(*last, entries)
         subjects = [values]
         for subject, dictionary in reversed(leading):
-            values, parents = self._recall(subject, dictionary, 1)
+            values, parents = self._recall(subject, dictionary, ALL_ENTRIES)
             subjects.insert(0, values.gather(codes - 1))
             codes = parents[codes - 1]
         return [*sparing_nulls(self._keys(), itemgetter(codes)), *subjects]

@@ -14,11 +14,11 @@ from logmap.logs.scanner.adding import (
 )
 
 SEEN = "seen"
-EVIDENCE = "smallest", "largest", "latest_whole", "latest", SEEN
+EVIDENCE = "smallest", "largest", "latest_whole", "earliest_whole", "latest", SEEN
 """These come together, as in `scanner/adding.py`, and bring a sample of the row's visitors."""
 SAMPLE_COLUMNS = tuple(f"visitor_{place}" for place in range(SAMPLE_SIZE))
 
-SUMS, LEAST = ("requests", "bytes"), ("first", "smallest")
+SUMS, LEAST = ("requests", "bytes"), ("first", "smallest", "earliest_whole")
 MEASURES = {
     **{name: pl.sum(name) for name in SUMS},
     **{name: pl.min(name) for name in LEAST},
@@ -31,14 +31,16 @@ MEASURES = {
 _smallest = pl.col("smallest") // (1 << COARSE_TIME_BITS)
 """In rows from an older state it is 0 if any answer was empty."""
 was_empty = (pl.col(SEEN) & EMPTY != 0) | (_smallest == 0)
+"""Whether a 200 had no bytes, as is logged for a visitor who leaves early."""
 smallest_size = pl.min_horizontal(pl.when(_smallest > 0).then(_smallest), "largest").alias(
     "smallest"
 )
-"""A visitor who leaves early is logged with a 200 and no bytes, which is no size of the page."""
+"""An empty answer is no size of the page, unless all were empty."""
 TIME_STEP = 1 << COARSE_TIME_SHIFT
 time_of_smallest = pl.col("smallest") % (1 << COARSE_TIME_BITS) * TIME_STEP
 """When a row first had its smallest size, rounded down by up to `TIME_STEP`."""
 latest_size = (pl.col("latest_whole") % (1 << SIZE_BITS)).alias("latest_size")
+earliest_size = (pl.col("earliest_whole") % (1 << SIZE_BITS)).alias("earliest_size")
 latest_visitor = (pl.col("latest") % SAMPLE_TOP).cast(pl.Int32)
 
 _READS = {

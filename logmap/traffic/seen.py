@@ -78,7 +78,7 @@ class Sightings:
     def drain(self, seen: Integers) -> None:
         """Classify the new agents, and set the waiting lines' bits in `seen`."""
         if (known := len(self._kind_of_agent)) < len(self._agents):
-            raw = {Field.AGENT: self._agents.recall(codes=known)[0]}
+            raw = {Field.AGENT: self._agents.recall(codes=slice(known, None))[0]}
             new = _kinds(decode("agent", raw, self._dialect))
             self._kind_of_agent = np.concatenate([self._kind_of_agent, new])
             adding.set_bits(seen, self._queue[1 : 1 + self._queue[0]], self._kind_of_agent)

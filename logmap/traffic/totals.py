@@ -70,9 +70,7 @@ class Totals:
     def of_entries(self, codes: Codes) -> list[pl.Series]:
         """The measures of some of the dictionary's entries."""
         self._set_seen()
-        if isinstance(codes, int):
-            codes = np.arange(codes, len(self.dictionary), dtype=np.int64)
-        return self._measures(self.dictionary.payloads, codes)
+        return self._measures(self.dictionary.payloads, self.dictionary.spelled_out(codes))
 
     def _measures(self, records: Integers, rows: Integers) -> list[pl.Series]:
         words = np.empty((len(self._names), len(rows)), np.int64)

@@ -13,7 +13,6 @@ THREADS = [f"{FRONT}topic/offer-number-{n}/" for n in range(6)]
 OPEN = {"/", *(line.split()[6] for line in public_site())}
 SITE = [
     login(),
-    visit("/oak", STAFF),
     crawl("/robots.txt"),
     *(crawl(FRONT, size=CONTENT, hours=hours) for hours in (0, 40)),
     *(line for hours in range(0, 2 * DAY, 4) for line in public_site(THREADS, hours=hours)),

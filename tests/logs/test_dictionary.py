@@ -27,7 +27,7 @@ def refined(dictionary, texts, parents):
 
 
 def entries(dictionary):
-    texts, parents = dictionary.recall(codes=1)
+    texts, parents = dictionary.recall()
     return list(zip(parents.tolist(), texts.fill_null(""), strict=True))
 
 

@@ -19,8 +19,8 @@ from tests.support.traffic import DAY, STAFF, crawl, login, visit
 FETCHED = Site.parse("http://127.0.0.1:18471/")
 
 
-def restore(name):
-    shutil.copytree(Path(__file__).with_name("state_v1") / name, "state")
+def restore(name, version=1):
+    shutil.copytree(Path(__file__).with_name(f"state_v{version}") / name, "state")
 
 
 def test_the_guard_against_mass_removal_holds_on_the_first_night():
@@ -103,3 +103,16 @@ def test_days_whose_logs_are_gone_keep_their_pages_and_the_rest_gain_evidence():
     ]
     assert pages[BASE + "c"] == [True, "served to a search crawler"]
     assert pages[BASE + "draft"] == [False, "seen only by 1 visitor who logged in"]
+
+
+def test_days_without_an_earliest_size_keep_their_evidence():
+    restore("build", version=2)
+    write_log("logs/new", [crawl("/a", hours=DAY), crawl("/c", hours=DAY)])
+    logmap.build("logs", state="state", pages="pages.csv")
+    assert pl.read_csv("pages.csv")["url", "hits", "reason"].rows() == [
+        (BASE + "a", 3, None),
+        (BASE + "b", 1, None),
+        (BASE + "c", 1, None),
+        (BASE + "draft", 1, "insiders"),
+        (BASE + "session", 0, "not_served"),
+    ]

@@ -53,11 +53,13 @@ SMALLEST = 0
 LARGEST = 1
 LATEST_WHOLE = 2
 """Of the answers that were a 200: the second, and below it the size."""
-LATEST = 3
+EARLIEST_WHOLE = 3
+"""The same, of those that had bytes."""
+LATEST = 4
 """The second, and below it the hash of the address."""
-SEEN = 4
+SEEN = 5
 """Bits: see `Agents`."""
-SAMPLE = 5
+SAMPLE = 6
 """The first of the words that hold SAMPLE_SIZE such hashes."""
 
 Lines = tuple[Bytes, Integers, Integers, Integers, Integers]
@@ -108,14 +110,16 @@ def _add(lines: Lines, index: int, all_records: Records, at: int) -> None:
         size = min(sizes[line], MOST_BYTES)
         # All bits or none, since a branch on it would often go wrong.
         whole = (load(data, statuses[line] >> 32, 0xFFFFFF) ^ OK) - 1 >> 63 & ~size >> 63
-        coarse = time >> COARSE_TIME_SHIFT & (1 << COARSE_TIME_BITS) - 1
         then = time >> SECONDS_SHIFT << SIZE_BITS | size
         _keep_largest(records, at + LARGEST, whole & size + 1)
-        if whole & size + 1 == 1:
-            records[np.uint64(at + SEEN)] |= EMPTY
-            size = MOST_BYTES
-        _keep_largest(records, at + SMALLEST, whole & TOP - (size << COARSE_TIME_BITS | coarse))
         _keep_largest(records, at + LATEST_WHOLE, whole & then + 1)
+        with_bytes = whole & -size >> 63
+        _keep_largest(records, at + EARLIEST_WHOLE, with_bytes & TOP - then)
+        coarse = time >> COARSE_TIME_SHIFT & (1 << COARSE_TIME_BITS) - 1
+        ranked = (size or MOST_BYTES) << COARSE_TIME_BITS | coarse
+        _keep_largest(records, at + SMALLEST, whole & TOP - ranked)
+        if whole != with_bytes:
+            records[np.uint64(at + SEEN)] |= EMPTY
         visitor = hash_address(data, *unpack(addresses[line]))
         _keep_largest(records, at + LATEST, (time >> SECONDS_SHIFT << ADDRESS_BITS | visitor) + 1)
         _add_to_sample(halves, 2 * (at + SAMPLE), visitor)
@@ -175,7 +179,7 @@ def _set_seen(data: Bytes, words: Integers, agents: Agents, count: int) -> None:
         if not bits & LINK:
             bits |= names_other_page(data, referrers[line], paths[line], queries[line])
         at, length = unpack(texts[line])
-        if length and bits & all_bits | LINK != all_bits:
+        if length and all_bits & ~(bits | LINK):
             length = min(length, MAX_AGENT_BYTES)
             low, high = digest_of(data, at, length, table[3])
             hashed = hash_of((low ^ length, high))

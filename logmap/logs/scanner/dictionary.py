@@ -32,8 +32,8 @@ _ABSORBED_AT_ONCE = 1 << 16
 _RUN = 1 << 16
 """So few entries that their texts and records stay near while they are sorted and read."""
 
-Codes = Integers | int
-"""Some codes, or the first of a run that goes on to the last."""
+Codes = Integers | slice
+ALL_ENTRIES = slice(1, None)
 Array = TypeVar("Array", bound=NDArray[Any])
 
 
@@ -204,14 +204,19 @@ class Dictionary:
 
     def in_runs(self) -> Integers:
         """All codes but 0, in long runs that are each in the order of their entries' own texts."""
-        codes = np.arange(1, len(self), dtype=np.int64)
-        scratch = np.zeros((ordering.SCRATCH_ROWS, _RUN + 1), np.int64)
-        counts = np.zeros(ordering.BYTE_VALUES, np.int64)
+        codes = self.spelled_out(ALL_ENTRIES)
+        scratch = ordering.scratch_for(_RUN)
         for start in range(0, len(codes), _RUN):
-            ordering.sort_codes(self._entries, codes[start : start + _RUN], scratch, counts)
+            ordering.sort_codes(self._entries, codes[start : start + _RUN], scratch)
         return codes
 
-    def recall(self, field: int = 0, codes: Codes = 0) -> tuple[pl.Series, Integers]:
+    def spelled_out(self, codes: Codes) -> Integers:
+        """The codes as an array. A slice always goes on to the last."""
+        if isinstance(codes, slice):
+            return np.arange(codes.start, len(self), dtype=np.int64)
+        return codes
+
+    def recall(self, field: int = 0, codes: Codes = ALL_ENTRIES) -> tuple[pl.Series, Integers]:
         """For each of the codes: its value of `field`, and its parent.
 
         A value is text with one character for each byte, so no byte is ever invalid.
@@ -226,11 +231,10 @@ class Dictionary:
         return from_arrow(array), parents
 
     def _recall(self, tag: int, codes: Codes) -> tuple[Bytes, Integers, Integers]:
-        if isinstance(codes, int):
-            if not self._has_tags:  # Each entry's value is its own text.
-                starts, keys = self._starts[codes : len(self) + 1], self._keys[codes : len(self)]
-                return self._texts[starts[0] : starts[-1]], starts - starts[0], keys >> 32
-            codes = np.arange(codes, len(self), dtype=np.int64)
+        if isinstance(codes, slice) and not self._has_tags:  # Each entry's value is its own text.
+            starts, keys = self._starts[: len(self) + 1][codes], self._keys[: len(self)][codes]
+            return self._texts[starts[0] : starts[-1]], starts - starts[0], keys >> 32
+        codes = self.spelled_out(codes)
         parents = np.empty_like(codes)
         offsets, text = np.zeros(len(codes) + 1, np.int64), np.empty(self.nbytes, np.uint8)
         hash_table.recall(self._entries, codes, tag, parents, offsets, text)

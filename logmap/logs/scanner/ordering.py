@@ -15,7 +15,13 @@ from logmap.logs.scanner.spans import ALL_BITS, span, unpack
 FEW = 24
 """So few are ranked by comparing each with all, which takes no branch."""
 BYTE_VALUES = 256
-SCRATCH_ROWS = 5
+
+Scratch = tuple[Integers, ...]
+"""Room for each code's word and rank, for moving them, for two lists of groups, and for counts."""
+
+
+def scratch_for(codes: int) -> Scratch:
+    return tuple(np.zeros((6, max(codes + 1, BYTE_VALUES)), np.int64))
 
 
 @inline
@@ -57,7 +63,7 @@ def _rank_by_word(words: Integers, ranks: Integers) -> None:
 
 @subroutine
 def _rank_by_byte(words: Integers, ranks: Integers, shift: int, counts: Integers) -> None:
-    counts[:] = 0
+    counts[:BYTE_VALUES] = 0
     for word in words:
         counts[np.uint64(word >> shift & 0xFF)] += 1
     before = 0
@@ -78,21 +84,19 @@ def _move(values: Integers, ranks: Integers, spare: Integers) -> None:
 
 
 @subroutine
-def _sort_by_word(
-    all_codes: Integers, scratch: Integers, groups: int, tied: Integers, counts: Integers
-) -> int:
-    """Sort each of the waiting `groups`. Returns how many runs of equal words it put in `tied`."""
-    all_words, ranks, spare, waiting = scratch[0], scratch[1], scratch[2], scratch[3]
+def _sort_by_word(all_codes: Integers, scratch: Scratch, left: int) -> int:
+    """Sort the groups that are `left` to wait. Returns how many runs of equal words are tied."""
+    all_words, ranks, spare, waiting, tied, counts = scratch
     ties = 0
-    while groups:
-        groups -= 1
-        start, count = unpack(waiting[groups])
+    while left:
+        left -= 1
+        start, count = unpack(waiting[left])
         codes, words = all_codes[start : start + count], all_words[start : start + count]
         differing = shift = 0
         for word in words:
             differing |= word ^ words[0]
         if not differing:
-            tied[ties] = waiting[groups]
+            tied[ties] = waiting[left]
             ties += words[0] & 0xFF != 0  # Else the texts have ended.
             continue
         if count <= FEW:
@@ -106,20 +110,20 @@ def _sort_by_word(
         first = 0
         for place in range(1, count + 1):
             if place == count or (words[place] ^ words[first]) >> shift:
-                waiting[groups] = span(start + first, start + place)
-                groups += place - first > 1
+                waiting[left] = span(start + first, start + place)
+                left += place - first > 1
                 first = place
     return ties
 
 
 @kernel
-def sort_codes(entries: Entries, codes: Integers, scratch: Integers, counts: Integers) -> None:
-    """Sort codes by their texts, if those are ASCII. `scratch` has SCRATCH_ROWS, each longer."""
-    waiting, tied = scratch[3], scratch[4]
-    tied[0], groups, depth = span(0, len(codes)), 1, 0
-    while groups:
-        _fetch_words(entries, tied[:groups], codes, scratch[0], depth)
-        for place in range(groups):
+def sort_codes(entries: Entries, codes: Integers, scratch: Scratch) -> None:
+    """Sort codes by their texts, if those are ASCII. A *group* is a span of codes that are tied."""
+    words, _, _, waiting, tied, _ = scratch
+    tied[0], ties, depth = span(0, len(codes)), 1, 0
+    while ties:
+        _fetch_words(entries, tied[:ties], codes, words, depth)
+        for place in range(ties):
             waiting[place] = tied[place]
-        groups = _sort_by_word(codes, scratch, groups, tied, counts)
+        ties = _sort_by_word(codes, scratch, ties)
         depth += 8
