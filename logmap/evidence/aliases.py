@@ -36,7 +36,6 @@ MIN_SHARE_MIRRORED = 0.1
 LIKE_THE_SHORTER = 0.03
 LIKE_THE_LIST = 0.01
 
-FILE = rf"\.{any_of(words.SERVER_SCRIPTS, words.HTML, words.DOCUMENTS)}"
 _DETOUR = r"(/)(?:index|app|app_dev)\.php/|^(/)(?:web|public|index|~[^/]+)/"
 """A framework's script or folder, or a hosting account's name, that the site's links leave out."""
 LONG_FORM = rf"{_DETOUR}|(?:[.,:)']|%2[02]|%5D)+$|(/)page/1/$"
@@ -47,7 +46,7 @@ _LAST_SEGMENT = "[^/]+/?$"
 _CATEGORIES = r"^((?:/[a-z]{2}(?:-[a-z]{2})?)?/[^/?]+)(?:/[^/?]{3,})+"
 _IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z]-[^/?]+/?)$"
 _ANY_IN_CATEGORIES = _CATEGORIES + "(/[^/?]*[a-z][^/?]*/?)$"
-_WITH_EXTENSION = rf"^([^?]*[^/])\.{any_of(words.SERVER_SCRIPTS, words.HTML)}$"
+_WITH_EXTENSION = rf"^([^?]*[^/]){words.PAGE_EXTENSION}$"
 _SCRIPT = rf"(\.{any_of(words.SERVER_SCRIPTS)})"
 _NAME_IN_A_QUERY = rf"^([^?]*){_SCRIPT}\?\w+=([^&/]*[A-Za-z][^&/]*)$"
 _NUMBER_IN_A_QUERY = rf"^([^?]*?){_SCRIPT}?\?\w+=([0-9]+)$"
@@ -194,7 +193,9 @@ def other_scripts(rows: pl.DataFrame) -> pl.Series:
     has_own_name = ~query.str.contains(f"(?i)^{any_of(NUMBERED_PAGES, words.GENERIC_PARAMETERS)}=")
     rows = rows.filter(has_own_name).select("row", base, hits, query=query)
     rows = rows.with_columns(
-        key=page_keys(rows["base"].str.replace(f"(?i){FILE}$", ""), ignore_case=True)
+        key=page_keys(
+            rows["base"].str.replace(f"(?i){words.FILE_EXTENSION}$", ""), ignore_case=True
+        )
     )
     rows = rows.with_columns(busy=hits.sum().over("key", pl.col("query").str.replace("=.*", "")))
     is_lesser = pl.col("busy") * TIMES_AS_BUSY < pl.col("busy").max().over("query")

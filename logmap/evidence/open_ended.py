@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from logmap.evidence.aliases import (
-    FILE,
     TIMES_AS_BUSY,
     added_options,
     added_parameters,
@@ -39,7 +38,7 @@ from logmap.evidence.removals import without_retired_hits, without_succeeded
 from logmap.pages import vocabulary as words
 from logmap.pages.evidence import Evidence
 from logmap.pages.spelling import page_keys
-from logmap.pages.vocabulary import any_of
+from logmap.pages.vocabulary import FILE_EXTENSION, any_of
 from logmap.series import with_computed
 from logmap.urls.normal_form import normalise_escapes
 from logmap.urls.queries import ROUTE_START
@@ -51,7 +50,7 @@ MIN_SHARE_OF_SIZES = 0.3
 MIN_SHARE_NUMBERED = 0.7
 LIKE_ITS_BASE = 0.01
 
-OPEN_ENDED = rf"[?;]|(?i:{FILE})/."
+OPEN_ENDED = rf"[?;]|(?i:{FILE_EXTENSION})/."
 CAPITAL = "(^.?|[^%][^%])[A-Z]"
 """Outside an escape."""
 _LISTS_USERS = "[?]author=[0-9]+$"
@@ -68,7 +67,7 @@ def _with_bases(rows: pl.DataFrame) -> pl.DataFrame:
     has_query = url.str.contains("?", literal=True)
     stem, query = (url.str.splitn("?", 2).struct[place] for place in (0, 1))
     bare = pl.when(~has_query).then(url).str.replace_all(";[^/]*", "")
-    bare = bare.str.replace(f"(?i)({FILE})/.*", "$1")
+    bare = bare.str.replace(f"(?i)({FILE_EXTENSION})/.*", "$1")
     # Replacing is slow, and most queries are one name with its value.
     is_simple = query.str.contains("^[^&/=]+=[^&]*$")
     names = pl.when(~is_simple).then(query).str.replace_all("=[^&]*|^[^&=/]*$", "")

@@ -67,7 +67,7 @@ def looks_like(look: Look) -> pl.Expr:
 def _patterns(site: Site, own_files: str) -> dict[Look, str]:
     top = f"^{pl.escape_regex(site.path)}"
     section = top + r"(index\.php/)?([a-z]{2}([_-][a-z]{2,4})?/)?((shop|store|web|webapp|public)/)?"
-    script, page = any_of(words.SERVER_SCRIPTS), any_of(words.HTML, words.SERVER_SCRIPTS)
+    script, page = any_of(words.SERVER_SCRIPTS), words.PAGE_EXTENSION
     rotated = rf"([.-][0-9]+)*(\.{any_of(words.ARCHIVES)})*"
     sensitive = (
         r"/\.[^.]|/~\$|~$|%23$",
@@ -85,16 +85,16 @@ def _patterns(site: Site, own_files: str) -> dict[Look, str]:
         Look.PRIVATE_PRODUCT: f"/{any_of(words.PRIVATE_PRODUCTS)}(/|$)",
         Look.WORDPRESS: "/wp-",
         Look.PRIVATE_AREA: rf"{section}{any_of(words.PRIVATE_AREAS, words.PRIVATE_TOOLS)}"
-        rf"(\.{page})?(/|$)",
+        rf"({page})?(/|$)",
         Look.ACTION: rf"/{any_of(words.ACTIONS)}(\.{script})?(/|$)",
         Look.SENSITIVE: any_of(sensitive),
         Look.MANGLED: r"\.(html?|php|aspx?)(%2[027]|%3[CE]|['&])|/%23|/\.\.(/|$)"
         r"|=%22|(?-i:/undefined)$|%22%3E|%0[AD]$|%7B%7B|\$\(|%3F[a-z_]+%3D|^/https?(:|%3A)/"
         r"|/(mailto:|tel:[+%0-9]|javascript:(;|[a-z.]+(\(|%28)))",
-        Look.FORM: rf"/{words.PAGE_OF}{any_of(words.FORMS)}(\.{page})?/?$"
+        Look.FORM: rf"/{words.PAGE_OF}{any_of(words.FORMS)}({page})?/?$"
         rf"|/({any_of(words.HELPING_SCRIPTS)}|{any_of(words.EDITING_SCRIPTS)}_[a-z_]+)\.{script}$"
-        rf"|/{any_of(words.PART_FOLDERS)}/{any_of(words.PARTS)}\.{page}$"
-        rf"|{section}{any_of(words.THANKS, words.CARTS, words.TRIAL_HOMES)}(\.{page}|/)?$"
+        rf"|/{any_of(words.PART_FOLDERS)}/{any_of(words.PARTS)}{page}$"
+        rf"|{section}{any_of(words.THANKS, words.CARTS, words.TRIAL_HOMES)}({page}|/)?$"
         rf"|./{any_of(words.EDITS)}/?$|/{any_of(words.WIKI_LISTS)}$"
         rf"|/{any_of(words.EDITS, words.SEARCHES)}\.{script}$"
         rf"|{section}{any_of(words.SEARCHES)}(/|$)|({section}ajax|/nojs)/.+/[0-9]+$",

@@ -14,7 +14,7 @@ from logmap.pages.evidence import (
 )
 from logmap.pages.frame import Origin, is_stated, merged_columns
 from logmap.pages.server import Server
-from logmap.pages.vocabulary import DOCUMENTS, HTML, INDEX_FILES, SERVER_SCRIPTS, any_of
+from logmap.pages.vocabulary import FILE_EXTENSION, INDEX_FILES, any_of
 from logmap.series import (
     computed,
     fix_at,
@@ -28,7 +28,7 @@ from logmap.series import (
 )
 from logmap.urls.normal_form import SUB_DELIMITERS, escapes, normalise_text
 
-_FILE_WITH_SLASH = rf"(?i)\.{any_of(HTML, SERVER_SCRIPTS, DOCUMENTS)}/(\?|$)"
+_FILE_WITH_SLASH = rf"(?i){FILE_EXTENSION}/(\?|$)"
 _is_index = pl.col("path").str.ends_with("/index")
 TIMES_AS_BUSY = 2
 _DELIMITERS = {escape: mark for mark, escape in escapes(SUB_DELIMITERS + ":@").items()}

@@ -18,6 +18,8 @@ def ending_in(*extensions: tuple[str, ...]) -> str:
 HTML = _words("html htm xhtml shtml")
 DOCUMENTS = _words("pdf doc docx odt rtf ppt pptx odp xls xlsx ods epub ps")
 SERVER_SCRIPTS = _words("php[3-8]? phtml asp aspx jsp jspx cfm cgi pl do action")
+PAGE_EXTENSION = rf"\.{any_of(HTML, SERVER_SCRIPTS)}"
+FILE_EXTENSION = rf"\.{any_of(HTML, SERVER_SCRIPTS, DOCUMENTS)}"
 
 PAGE_PARTS = _words("""
     css less scss sass js mjs cjs map wasm xsl xslt htc axd webmanifest manifest appcache

@@ -22,7 +22,6 @@ _is_successor = (pl.col("first_served_new") > pl.col("last_served") - OVERLAP).f
 _is_no_sibling = _is_successor | ~_was_served
 """Two pages that were served side by side are not one page."""
 _has_words = slug.str.contains("[a-z].*-.*[a-z]|%")
-_PAGE_EXTENSION = rf"\.{words.any_of(words.HTML, words.SERVER_SCRIPTS)}"
 
 
 def best_matches(dead: pl.DataFrame, live: pl.DataFrame) -> pl.DataFrame:
@@ -52,7 +51,7 @@ def _in_parts(urls: pl.DataFrame) -> pl.DataFrame:
     bare = (
         path.str.to_lowercase()
         .str.replace(r"([.,:!)'*]|%20|%22|%5d|%c2%a0|%e2%80%8b)+$", "")
-        .str.replace(rf"(/(index|default))?{_PAGE_EXTENSION}/?$|/$", "")
+        .str.replace(rf"(/(index|default))?{words.PAGE_EXTENSION}/?$|/$", "")
         .str.replace_all(r"([-_+]|%20)+", "-")
     )
     parts = {"folder": stem.str.replace("[^/]*$", ""), "slug": stem.str.extract("([^/]*)$")}
