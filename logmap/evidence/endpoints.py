@@ -85,6 +85,10 @@ def judge_blank_refusals(logged: Logged, witnessed: pl.DataFrame) -> pl.DataFram
         .collect()
         .filter(logged.is_page)
     )
+    # Where insiders mostly get nothing too, the server has stopped logging sizes.
+    for_insiders = latest_size.filter("insider_was_last")
+    is_unlogged = (for_insiders.len() >= MIN_BLANK_PAGES) & ((for_insiders == 0).mean() > 0.5)
+    rows = rows.filter(_is_a_line | ~is_unlogged)
     is_still_so = pl.col("insider_was_last") | (latest_size < MAX_REFUSAL_BYTES)
     is_closed = pl.col("has_insiders") & is_still_so
     are_most = is_closed.sum() >= pl.max_horizontal(MIN_BLANK_PAGES, MIN_SHARE_BLANK * pl.len())

@@ -8,29 +8,32 @@ from logmap.traffic.measures import earliest_size, latest_size
 
 MIN_PAGES, SHARE_OF_PAGES = 10, 0.1
 MARGIN = 1.2
-TIMES_ITS_SMALLEST = 1.1
-"""A member's toolbar adds less."""
+MOST_WITH_A_TOOLBAR = 1.1
+"""How many times larger a member's answer may be than a stranger's."""
 
-_shrinking = earliest_size / latest_size
+_times_larger = earliest_size / latest_size
 
 
-def shrunk_with_the_site(witnessed: pl.LazyFrame, home: str) -> pl.DataFrame:
-    """The `row` of each page that has lost only about as much as the site's other pages have.
+def usual_shrinking(witnessed: pl.LazyFrame, home: str) -> float | None:
+    """How many times larger pages used to be, if the home page and the rest have shrunk.
 
-    The old pages that were served last show how much that is. The home page must have lost too.
+    The old pages that were served last show it.
     """
     pages = witnessed.filter(earliest_size.is_not_null(), latest_size > 0)
-    at_home = pages.filter(url == home).select(_shrinking).collect().to_series().max()
-    if not isinstance(at_home, float) or at_home <= 1 + WIDE_BAND:
-        return pages.select("row").clear().collect()
-    old = pages.filter(first <= first.median()).select(url, last, earliest_size, latest_size)
+    if pages.filter(url == home, earliest_size > size * (1 + WIDE_BAND)).collect().is_empty():
+        return None
+    old = pages.filter(first <= first.median()).select(url, last, "earliest_whole", "latest_whole")
     known = old.collect()
     recent = known.top_k(max(MIN_PAGES, int(SHARE_OF_PAGES * len(known))), by=[last, url])
-    now = pl.col("latest_size")
-    usual, are_alike = recent.select(
-        usual=(pl.col("earliest_size") / now).median(),
-        are_alike=is_near(now, now.median(), WIDE_BAND / 2).mean() > 0.5,
+    ratio, share_alike = recent.select(
+        ratio=_times_larger.median(),
+        share_alike=is_near(latest_size, latest_size.median(), WIDE_BAND / 2).mean(),
     ).row(0)
-    has_lost_as_much = (_shrinking <= MARGIN * usual) & (latest_size <= TIMES_ITS_SMALLEST * size)
-    is_lighter = usual > 1 + WIDE_BAND and not are_alike
-    return pages.filter(is_lighter, has_lost_as_much, _shrinking > 1).select("row").collect()
+    return ratio if ratio > MOST_WITH_A_TOOLBAR and share_alike <= 0.5 else None
+
+
+def shrunk_no_more(witnessed: pl.LazyFrame, usual: float) -> pl.Series:
+    """The rows of the pages that have shrunk, but only about as much as is `usual`."""
+    as_usual = _times_larger.is_between(1, MARGIN * usual, "right")
+    rows = witnessed.filter(as_usual, latest_size <= MOST_WITH_A_TOOLBAR * size)
+    return rows.select("row").collect().to_series()

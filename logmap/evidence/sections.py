@@ -74,8 +74,8 @@ def _below_refusals(logged: Logged, served: pl.DataFrame, closed: pl.DataFrame) 
 def _below_notices(logged: Logged, served: pl.DataFrame, suspects: pl.DataFrame) -> pl.DataFrame:
     """The evidence against the pages below one that had content, and then a notice with a 200.
 
-    Its smallest answer dates the notice. But that is too early if it was cut short, so strangers
-    must also have come lately, and too late if the notice's size varies.
+    The notice is taken to date from the page's smallest answer. That may be wrong either way, so a
+    stranger must also have come `lately`, and the wait may begin with the last witness instead.
     """
     has_shrunk = (largest > size * (1 + WIDE_BAND)) & (time_of_smallest > first)
     is_blank = was_empty & shows(Evidence.BLANK) & is_crawled

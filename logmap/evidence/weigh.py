@@ -39,7 +39,7 @@ from logmap.evidence.open_ended import (
 )
 from logmap.evidence.passwords import judge_password_forms
 from logmap.evidence.rarities import judge_rarities
-from logmap.evidence.redesigns import shrunk_with_the_site
+from logmap.evidence.redesigns import shrunk_no_more, usual_shrinking
 from logmap.evidence.removals import judge_removals
 from logmap.evidence.scanners import (
     GUESSED_FOLDER,
@@ -176,11 +176,18 @@ def _judge_sizes(
         doubts.append(found(twins.with_spellings(twins.below_one_of_them()), as_twin))
     for period in periods:
         pages = pages.filter(~period.holds_smallest_answer)
-    bare = judge_refusals_in_place(logged, pages)
-    bare = pl.concat([bare, judge_shrinking(pages, logged.home)]) if has_logins else bare
-    if len(bare):
-        bare = bare.filter(~is_among(shrunk_with_the_site(pages, logged.home)["row"]))
-    closed = judge_password_forms(logged, writes, pages), bare
+    closed = judge_password_forms(logged, writes, pages), _judge_bare(logged, pages, has_logins)
     if len(stock := pl.concat([*closed, *doubts])):
         stock = stock.join(past_an_error(seen, logged.home), "row", "anti", maintain_order="left")
     return stock, periods
+
+
+def _judge_bare(logged: Logged, pages: pl.LazyFrame, has_logins: bool) -> pl.DataFrame:
+    """The evidence against pages that refuse with a 200, and haven't just got a lighter design."""
+    bare = judge_refusals_in_place(logged, pages)
+    usual = usual_shrinking(pages, logged.home) if has_logins or len(bare) else None
+    if usual:
+        bare = bare.filter(~is_among(shrunk_no_more(pages, usual)))
+    if not has_logins:
+        return bare
+    return pl.concat([bare, judge_shrinking(pages, logged.home, is_redesigned=bool(usual))])

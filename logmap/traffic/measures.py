@@ -10,6 +10,7 @@ from logmap.logs.scanner.adding import (
     EMPTY,
     SAMPLE_SIZE,
     SAMPLE_TOP,
+    SECONDS_SHIFT,
     SIZE_BITS,
 )
 
@@ -41,6 +42,7 @@ time_of_smallest = pl.col("smallest") % (1 << COARSE_TIME_BITS) * TIME_STEP
 """When a row first had its smallest size, rounded down by up to `TIME_STEP`."""
 latest_size = (pl.col("latest_whole") % (1 << SIZE_BITS)).alias("latest_size")
 earliest_size = (pl.col("earliest_whole") % (1 << SIZE_BITS)).alias("earliest_size")
+time_of_earliest = pl.col("earliest_whole") // (1 << SIZE_BITS) * (1 << SECONDS_SHIFT)
 latest_visitor = (pl.col("latest") % SAMPLE_TOP).cast(pl.Int32)
 
 _READS = {

@@ -93,3 +93,27 @@ def test_one_notice_on_many_pages_is_no_lighter_design(verdicts, at_home):
     closing = later(lambda path: at_home if path == "/" else NOTICE + len(path))
     found = listed(verdicts(*site("pages grow", closing_day=99), *closing))
     assert found.isdisjoint(list(SIZES)[::3])
+
+
+@pytest.mark.parametrize("added", [0, 6000], ids=["as it was", "a heavier design"])
+def test_a_paywall_on_most_of_the_site_shows_by_its_one_size(verdicts, added):
+    closed = list(SIZES)[:30]
+    now = SIZES | {path: NOTICE + len(path) for path in closed}
+    since = [visit(path, 990, size=size + added, hours=13 * DAY) for path, size in now.items()]
+    found = verdicts(*site("some take no compression", closing_day=99), *since)
+    assert listed(found) == set(SIZES) - set(closed)
+
+
+def test_an_error_page_that_the_home_page_got_too_closes_nothing(verdicts):
+    errors = [visit(path, 990, size=1300, hours=5 * DAY) for path in ("/", FRONT)]
+    member = visit(FRONT, STAFF, size=SIZES[FRONT] + TOOLBAR, hours=13 * DAY)
+    assert listed(verdicts(*site("pages grow", closing_day=99), *errors, member)) == set(SIZES)
+
+
+def test_a_server_that_stops_logging_sizes_closes_nothing(verdicts):
+    visitors = [STAFF, 990, 991]
+    since = [
+        visit(path, visitors[number % 3], size="-", hours=13 * DAY)
+        for number, path in enumerate(SIZES)
+    ]
+    assert listed(verdicts(*site("pages grow", closing_day=99), *since)) == set(SIZES)
