@@ -23,8 +23,9 @@ from logmap.traffic.measures import (
 MIN_PAGES = 10
 MIN_CROWD = 3
 MAX_SHARE_OF_ONE_SIZE = 1 / 3
+"""Where more of a crowd's pages began with one size, they are a series with one template."""
 MAX_SHARE_SMALLER = 0.25
-"""Of the other pages, than a notice that several share."""
+"""Where more of the other pages are smaller than a crowd's size, that is no notice."""
 DECILE = 0.1
 TIMES_A_NOTICE, TIMES_THE_SMALLEST = 1.2, 1.3
 """How much larger content is. The smallest answer is a weaker sign than the latest."""
