@@ -118,7 +118,8 @@ def _below(
     fronts = fronts.filter(folder != logged.home, ~url.str.contains("?", literal=True))
     fronts = fronts.group_by(folder).agg(**facts, front_was_crawled=is_crawled.any())
     folders = pl.lit(fronts["folder"]).implode()
-    rows = served[rows_where(logged.pages, url.str.contains_any(folders))["row"]]
+    pages = logged.pages if len(fronts) else logged.pages.clear()
+    rows = served[rows_where(pages, url.str.contains_any(folders))["row"]]
     rows = rows.with_columns(folder=url.str.extract_many(folders, overlapping=True))
     rows = rows.explode("folder").filter(url.str.starts_with(folder), url != folder, ~is_doubted)
     return rows.join(fronts, "folder")

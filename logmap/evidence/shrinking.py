@@ -45,16 +45,14 @@ class _Noise:
         greater = pl.max_horizontal(earliest, latest)
         gap = pl.when(greater < MIN_COMPRESSION * size).then(greater - size).otherwise(0)
         ratios, self._gaps = pages.select(ratio=largest / _lesser, gap=gap)
-        self._ratios = ratios.filter(ratios >= MIN_COMPRESSION)
-        self._has_unpacked = len(self._ratios) >= max(MIN_CROWD, MIN_SHARE_UNPACKED * len(pages))
+        ratios = ratios.filter(ratios >= MIN_COMPRESSION)
+        self._has_unpacked = len(ratios) >= max(MIN_CROWD, MIN_SHARE_UNPACKED * len(pages))
+        least, most = (ratios.quantile(share) or 0 for share in (DECILE, 1 - DECILE))
+        self._usual_ratios = max(least / MARGIN, MIN_COMPRESSION), most * MARGIN
 
     def may_be_unpacked(self, larger: pl.Expr, smaller: pl.Expr) -> pl.Expr:
         """Whether one size may be the other without compression."""
-        least, most = (self._ratios.quantile(share) or 0 for share in (DECILE, 1 - DECILE))
-        is_usual = (larger / smaller).is_between(
-            max(least / MARGIN, MIN_COMPRESSION), most * MARGIN
-        )
-        return is_usual & self._has_unpacked
+        return (larger / smaller).is_between(*self._usual_ratios) & self._has_unpacked
 
     def is_a_usual_gap(self, larger: pl.Expr, smaller: pl.Expr) -> pl.Expr:
         """Whether two sizes differ by as many bytes as many pages' do."""
